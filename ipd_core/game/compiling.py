@@ -60,7 +60,7 @@ def compiled(function: Any = None, **options: Any) -> Any:
 
 
 def leaf(function: Any) -> Any:
-    """`compiled`, for a function that makes no arrays. It is spared counting references to them."""
+    """`compiled`, for a function that neither makes nor returns arrays, and so need count no references."""
     return compiled(function, _nrt=False)
 
 

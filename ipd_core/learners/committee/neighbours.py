@@ -1,51 +1,79 @@
-"""k nearest neighbours, as scikit-learn's KNeighborsClassifier votes; earlier rows win ties of distance."""
+"""k nearest neighbours, as scikit-learn's KNeighborsClassifier votes; earlier rows win ties of distance.
+
+Every state keeps a sorted list of its nearest rows, at first those in the state itself. Then, a feature at a
+time, it merges its list with that of the state across that feature. The cost hardly depends on the rows.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from ipd_core.game.compiling import compiled
-from ipd_core.learners.committee.sample import STATES, Sample, aligned, count_bits
+from ipd_core.game.compiling import compiled, leaf
+from ipd_core.learners.committee.sample import Sample
+from ipd_core.learners.committee.scratch import borrow
 
-_ORDER_BITS = 11  # a key is a distance, then a row's place in the sample
+_STEP = 2**11  # a key is a distance times this, plus a row's place in the sample
+_NOBODY = 0xFFFF
+
+
+@leaf
+def _across(key: Any) -> Any:
+    """The key of the same row, a step farther away."""
+    return np.uint16(min(key, np.uint16(_NOBODY - _STEP)) + _STEP)
+
+
+@leaf
+def _merged(nearest: np.ndarray, place: int, near: Any, far: Any) -> Any:
+    """The key at `place` in the union of two neighbouring states' lists."""
+    key = min(nearest[place, near], _across(nearest[place, far]))
+    for own in range(place):
+        key = min(key, max(nearest[own, near], _across(nearest[place - 1 - own, far])))
+    return key
 
 
 @compiled(inline="always")
-def _offer(nearest: np.ndarray, start: int, size: int, centre: Any, rank: Any, depth: int) -> None:
-    """Insert one row into every state's sorted list of `depth` keys, a constant so that this vectorises."""
-    for state in range(size):
-        key = np.uint16(count_bits(np.uint16(STATES[state] ^ centre)) << _ORDER_BITS | rank)
-        for place in range(depth):
-            cell = np.uint64(start + place * size + state)
-            nearest[cell], key = min(nearest[cell], key), max(nearest[cell], key)
+def _merge_place(nearest: np.ndarray, merged: np.ndarray, place: int) -> None:
+    half = np.uint64(nearest.shape[1] // 2)
+    if place < len(nearest):
+        for state in range(half):  # unsigned, or the checks for negative indices would stop it vectorising
+            lower, upper = (
+                _merged(nearest, place, state, state + half),
+                _merged(nearest, place, state + half, state),
+            )
+            merged[place, state + state], merged[place, state + state + np.uint64(1)] = lower, upper
 
 
-@compiled
+@leaf
+def _merge(nearest: np.ndarray, merged: np.ndarray) -> None:
+    """Merge across the top bit, and rotate it to the bottom. Only constant places vectorise."""
+    _merge_place(nearest, merged, 0)
+    _merge_place(nearest, merged, 1)
+    _merge_place(nearest, merged, 2)
+    _merge_place(nearest, merged, 3)
+
+
+@leaf
+def _find(sample: Sample, label: int, nearest: np.ndarray) -> None:
+    """Fill `nearest`, of shape (depth, states), from the rows that have this label."""
+    nearest.fill(_NOBODY)
+    for order in range(len(sample.rows)):
+        row = np.uint32(sample.rows[order])
+        state, key = np.uint32(sample.states[row]), order % _STEP if sample.labels[row] == label else _NOBODY
+        for place in range(len(nearest)):
+            nearest[place, state], key = min(nearest[place, state], key), max(nearest[place, state], key)
+    spare = borrow(sample.room, nearest.shape, np.uint16)
+    for _ in range(sample.features // 2):
+        _merge(nearest, spare)
+        _merge(spare, nearest)
+
+
+@leaf
 def fit_neighbours(sample: Sample, table: np.ndarray, k: int) -> None:
     """Vote among the k nearest rows, or among all if there are fewer; k is at most 7."""
-    # A label wins when it is the first to have a majority of k, so only that many of each label matter.
-    k, size = min(k, len(sample.rows)), len(table)
-    needed = ((k + 1) // 2, k // 2 + 1)  # C takes a tied vote
-    nearest, copies = aligned(sum(needed) * size, np.uint16), np.zeros(len(sample.states), dtype=np.int32)
-    nearest[:] = 0xFFFF
-    for order, row in enumerate(sample.rows):
-        label, centre, rank = (
-            sample.labels[row],
-            np.uint16(sample.states[row]),
-            np.uint16(order % 2**_ORDER_BITS),
-        )
-        copies[row] += 1
-        depth, start = needed[label], label * needed[0] * size
-        if copies[row] > depth:
-            continue
-        if depth == 1:
-            _offer(nearest, start, size, centre, rank, 1)
-        elif depth == 2:
-            _offer(nearest, start, size, centre, rank, 2)
-        elif depth == 3:
-            _offer(nearest, start, size, centre, rank, 3)
-        else:
-            _offer(nearest, start, size, centre, rank, 4)
-    cooperation, defection = nearest[(needed[0] - 1) * size :], nearest[-size:]
-    for state in range(size):
-        table[state] = defection[state] < cooperation[state]
+    # A label wins when it is the first to have a majority of k, and C takes a tied vote.
+    k = min(k, len(sample.rows))
+    nearest, split = borrow(sample.room, (k + 1, len(table)), np.uint16), (k + 1) // 2
+    for label in range(2):
+        _find(sample, label, nearest[split:] if label else nearest[:split])
+    for state in range(len(table)):
+        table[state] = nearest[k, state] < nearest[split - 1, state]

@@ -11,7 +11,8 @@ from ipd_core.game import checks
 from ipd_core.game.moves import MAX_WINDOW, MOVES, spell
 from ipd_core.learners.committee.automata import MAX_STATES, votes_after, votes_in_games
 from ipd_core.learners.committee.kinds import CLASSIFIER, MACHINE, PAPER, fit_classifier, resolve
-from ipd_core.learners.committee.sample import bootstrap, merge
+from ipd_core.learners.committee.sample import bootstrap
+from ipd_core.learners.committee.scratch import make_room
 from ipd_core.learners.committee.selection import Members, admit, renew
 from ipd_core.learners.committee.voting import Terms, entropy, shares_after, states_before, upper_bounds
 from ipd_core.learners.model import Model, changed_settings, predict_as_game
@@ -123,11 +124,12 @@ class CommitteeModel(Model):
     def _renew(self, replaced: int) -> float:
         members, window, penalty = self._members, self.committee.window, float(self.committee.penalty)
         outcomes, cases = np.asarray(self._outcomes), np.asarray(self._cases)
-        score = renew(members, outcomes, cases, self._menu, replaced, penalty, self._places, self._stream)
+        space = (self._places, make_room(len(cases), 2 * window), self._stream)
+        score = renew(members, outcomes, cases, self._menu, replaced, penalty, *space)
         if self._classifiers:
             seats = members.ranked[:replaced]
             for seat in seats[self._menu[members.variants[seats], 0] == CLASSIFIER]:
-                sample = merge(bootstrap(cases, self._stream), 2 * window, self._places)
+                sample = bootstrap(cases, 2 * window, *space)
                 fit_classifier(
                     self._variants[members.variants[seat]][1], sample, members.tables[seat], self._rng
                 )

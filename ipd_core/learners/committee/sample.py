@@ -11,6 +11,7 @@ import numpy as np
 from ipd_core.game.compiling import compiled, intrinsic, leaf
 from ipd_core.game.moves import MAX_WINDOW
 from ipd_core.game.streams import nth_below, random_bits
+from ipd_core.learners.committee.scratch import borrow, clear
 
 STATES = np.arange(4**MAX_WINDOW, dtype=np.uint16)  # loops read this, since their counters are 64 bits wide
 _LANES = 16
@@ -27,6 +28,7 @@ class Sample(NamedTuple):
     weights: np.ndarray
     rows: np.ndarray  # the sample in its order, as positions in the arrays above
     features: int
+    room: np.ndarray  # holds those arrays, and lends a member its own
 
 
 @intrinsic
@@ -41,50 +43,56 @@ def distance(a: int, b: int) -> Any:
     return count_bits(np.int32(a ^ b))
 
 
-@compiled(inline="always")
-def aligned(size: int, kind: Any) -> np.ndarray:
-    """An empty array that starts on a cache line, which halves the cost of wide stores."""
-    room = np.empty(size + 64, dtype=kind)
-    start = -np.int64(room.ctypes.data) % 64 // room.itemsize
-    return room[start : start + size]
-
-
 @leaf
-def _tally(cases: np.ndarray, places: np.ndarray, room: np.ndarray) -> int:
-    """Fill the rows of `room` with a sample's four arrays, and return the padded number of distinct cases."""
+def _tally(cases: np.ndarray, places: np.ndarray, arrays: np.ndarray) -> int:
+    """Fill the rows of `arrays` with a sample's four, and return the padded number of distinct cases."""
     distinct = 0
+    arrays[2].fill(0)
     for row in range(len(cases)):
         case = np.uint32(cases[row])
         known = places[case]
         distinct += known == 0
         places[case] = place = known + (known == 0) * distinct
         column = np.uint32(place - 1)
-        room[0, column], room[3, row] = case, column
-        room[2, column] += 1
+        arrays[0, column], arrays[3, row] = case, column
+        arrays[2, column] += 1
     for used in range(distinct):
-        places[np.uint32(room[0, used])] = 0
+        places[np.uint32(arrays[0, used])] = 0
     size = (distinct + _LANES - 1) & -_LANES
     for used in range(size):
-        whole = room[0, used] if used < distinct else cases[0]
-        room[0, used], room[1, used] = whole >> 1, whole & 1
+        whole = arrays[0, used] if used < distinct else cases[0]
+        arrays[0, used], arrays[1, used] = whole >> 1, whole & 1
     return size
 
 
 @compiled(inline="always")
-def merge(cases: np.ndarray, features: int, places: np.ndarray) -> Sample:
+def merge(cases: np.ndarray, features: int, places: np.ndarray, room: np.ndarray) -> Sample:
     """Merge repeated cases. `places` is working space: a zero for every possible case, left as found."""
-    room = np.zeros((4, len(cases) + _LANES), dtype=np.int32)
-    size = _tally(cases, places, room)
-    return Sample(room[0, :size], room[1, :size], room[2, :size], room[3, : len(cases)], features)
+    arrays = borrow(room, (4, len(cases) + _LANES & -_LANES), np.int32)
+    size = _tally(cases, places, arrays)
+    return Sample(
+        arrays[0, :size], arrays[1, :size], arrays[2, :size], arrays[3, : len(cases)], features, room
+    )
 
 
-@compiled
-def bootstrap(cases: np.ndarray, stream: np.ndarray) -> np.ndarray:
-    """As many cases again, drawn with replacement."""
-    drawn, start = np.empty_like(cases), random_bits(stream)
+@leaf
+def _draw(cases: np.ndarray, drawn: np.ndarray, start: np.uint64) -> None:
+    # Two passes, since only the first vectorises.
     for row in range(len(cases)):
-        drawn[row] = cases[nth_below(start, row, len(cases))]
-    return drawn
+        drawn[row] = nth_below(start, row, len(cases))
+    for row in range(len(cases)):
+        drawn[row] = cases[np.uint32(drawn[row])]
+
+
+@compiled(inline="always")
+def bootstrap(
+    cases: np.ndarray, features: int, places: np.ndarray, room: np.ndarray, stream: np.ndarray
+) -> Sample:
+    """As many cases again, drawn with replacement. It clears the room first."""
+    clear(room)
+    drawn = borrow(room, len(cases), np.int32)
+    _draw(cases, drawn, random_bits(stream))
+    return merge(drawn, features, places, room)
 
 
 @leaf

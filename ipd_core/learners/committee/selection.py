@@ -8,7 +8,7 @@ from ipd_core.game.compiling import compiled, leaf
 from ipd_core.game.streams import below, nth_below, random_bits
 from ipd_core.learners.committee.automata import fit_machine, machine_moves
 from ipd_core.learners.committee.kinds import CLASSIFIER, MACHINE, fit_table
-from ipd_core.learners.committee.sample import bootstrap, merge
+from ipd_core.learners.committee.sample import bootstrap
 
 
 class Members(NamedTuple):
@@ -85,13 +85,6 @@ def _rank(keys: np.ndarray, ranked: np.ndarray) -> None:
         ranked[rank] = place
 
 
-@compiled
-def _refit(
-    variant: int, cases: np.ndarray, features: int, places: np.ndarray, table: np.ndarray, stream: np.ndarray
-) -> None:
-    fit_table(variant, merge(bootstrap(cases, stream), features, places), table, stream)
-
-
 @leaf
 def renew(
     members: Members,
@@ -101,6 +94,7 @@ def renew(
     replaced: int,
     penalty: float,
     places: np.ndarray,
+    room: np.ndarray,
     stream: np.ndarray,
 ) -> float:
     """Take in the newest case, then refill the `replaced` worst seats.
@@ -136,6 +130,6 @@ def renew(
             members.complexities[seat] = fit_machine(outcomes, window, members.machines[seat], stream) - 1
             members.errors[seat] = _machine_errors(members.machines[seat], outcomes, window)
         elif variant != CLASSIFIER:
-            _refit(variant, cases, 2 * window, places, table, stream)
+            fit_table(variant, bootstrap(cases, 2 * window, places, room, stream), table, stream)
             admit(members, seat, cases, window, penalty)
     return total / size

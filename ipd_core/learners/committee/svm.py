@@ -10,7 +10,8 @@ import numpy as np
 
 from ipd_core.game.compiling import compiled, leaf
 from ipd_core.learners.committee.linear import fill_hyperplane
-from ipd_core.learners.committee.sample import STATES, Sample, aligned, distance
+from ipd_core.learners.committee.sample import STATES, Sample, distance
+from ipd_core.learners.committee.scratch import borrow
 
 TOLERANCE = 1e-3
 _TINY = np.float32(1e-6)  # the curvature between two cases in the same state
@@ -44,25 +45,19 @@ def _least(residuals: np.ndarray, among: np.ndarray) -> float:
     return least
 
 
-@compiled
-def _solve(sample: Sample, kernel: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each case's signed multiplier, and the intercept. `kernel` gives similarity by distance."""
-    size = len(sample.states)
-    multiples, gram = np.zeros(size), aligned((size + 1) * size, np.float32).reshape(size + 1, size)
-    return multiples, _optimise(sample, kernel, multiples, gram, np.zeros((3, size), dtype=np.int32))
-
-
 @leaf
-def _optimise(
-    sample: Sample, kernel: np.ndarray, multiples: np.ndarray, gram: np.ndarray, flags: np.ndarray
-) -> float:
-    """Raise one multiplier and lower another by as much, until no pair gains. Returns the intercept."""
+def _solve(sample: Sample, kernel: np.ndarray, multiples: np.ndarray) -> float:
+    """Find each case's signed multiplier, and return the intercept. `kernel` gives similarity by distance.
+
+    It raises one multiplier and lowers another by as much, until no pair gains.
+    """
     states, labels, weights, size = sample.states, sample.labels, sample.weights, len(sample.states)
+    gram, flags = borrow(sample.room, (size + 1, size), np.float32), borrow(sample.room, (3, size), np.int32)
     residuals = gram[size]  # label minus output, where the intercept is chosen to make the greatest zero
     can_rise, can_fall, known = flags[0], flags[1], flags[2]
     i = np.uint32(0)
     for case in range(size):
-        residuals[case] = 2 * labels[case] - 2
+        residuals[case], multiples[case], known[case] = 2 * labels[case] - 2, 0, 0
         can_rise[case], can_fall[case] = weights[case] * labels[case], weights[case] * (1 - labels[case])
         i = np.uint32(case) if can_rise[case] else i
     index = np.int32((1 << int(np.log2(size) + 1)) - 1)
@@ -96,13 +91,14 @@ def _optimise(
     return intercept + (top + _least(residuals, can_fall)) / 2
 
 
-@compiled
+@leaf
 def fit_linear_svm(sample: Sample, table: np.ndarray) -> None:
     """SVC(kernel="linear")."""
-    multiples, intercept = _solve(
-        sample, np.arange(sample.features, -sample.features - 1, -2, dtype=np.float32)
-    )
-    fill_hyperplane(sample, multiples, intercept, table)
+    kernel = borrow(sample.room, sample.features + 1, np.float32)
+    for apart in range(len(kernel)):
+        kernel[apart] = sample.features - 2 * apart
+    multiples = borrow(sample.room, len(sample.states), np.float64)
+    fill_hyperplane(sample, multiples, _solve(sample, kernel, multiples), table)
 
 
 @leaf
@@ -117,7 +113,7 @@ def _spread(sums: np.ndarray, spread: np.ndarray, decay: float) -> None:
         )
 
 
-@compiled
+@leaf
 def fit_rbf_svm(sample: Sample, table: np.ndarray) -> None:
     """SVC(kernel="rbf") with gamma="scale": one over the features times their variance."""
     ones = 0
@@ -125,14 +121,16 @@ def fit_rbf_svm(sample: Sample, table: np.ndarray) -> None:
         ones += sample.weights[case] * distance(sample.states[case], 0)
     share = ones / (sample.features * len(sample.rows))
     decay = np.exp(-1 / (sample.features * share * (1 - share)))
-    kernel = np.ones(sample.features + 1, dtype=np.float32)
+    kernel = borrow(sample.room, sample.features + 1, np.float32)
+    kernel[0] = 1
     for apart in range(sample.features):
         kernel[apart + 1] = kernel[apart] * decay
-    multiples, intercept = _solve(sample, kernel)
+    multiples = borrow(sample.room, len(sample.states), np.float64)
+    intercept = _solve(sample, kernel, multiples)
     # The kernel is decay ** distance, a product over features, so a pass per feature spreads the multipliers
     # over every state.
-    sums, spare = aligned(len(table), np.float32), aligned(len(table), np.float32)
-    sums[:] = 0
+    sums, spare = borrow(sample.room, len(table), np.float32), borrow(sample.room, len(table), np.float32)
+    sums.fill(0)
     for case in range(len(sample.states)):
         sums[sample.states[case]] += multiples[case]
     for _ in range(sample.features // 2):

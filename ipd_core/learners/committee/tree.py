@@ -5,27 +5,27 @@ A set of rows is a string of bits, so a node is scored by counting bits and spli
 
 import numpy as np
 
-from ipd_core.game.compiling import compiled
+from ipd_core.game.compiling import compiled, leaf
 from ipd_core.game.streams import uniform
 from ipd_core.learners.committee.sample import STATES, Sample, count_bits
+from ipd_core.learners.committee.scratch import borrow
 
 
-@compiled
-def _columns(sample: Sample) -> np.ndarray:
+@leaf
+def _fill_columns(sample: Sample, columns: np.ndarray) -> None:
     """The rows labelled D, then the rows that have each feature's bit set, then all rows."""
-    words = -(-len(sample.rows) // 64)
-    cases = np.zeros(64 * words, dtype=np.int64)
+    words = columns.shape[1]
+    cases = borrow(sample.room, 64 * words, np.int64)
+    cases.fill(0)
     for index in range(len(sample.rows)):
         row = np.uint32(sample.rows[index])
         cases[index] = 2 * sample.states[row] + sample.labels[row] + (2 << sample.features)
-    columns = np.empty((sample.features + 2, words), dtype=np.int64)
     for column in range(len(columns)):
         for word in range(words):
             bits = 0
             for index in range(64):
                 bits |= (cases[np.uint32(64 * word + index)] >> column & 1) << index
             columns[column, word] = bits
-    return columns
 
 
 @compiled(inline="always")
@@ -39,16 +39,18 @@ def _count(nodes: np.ndarray, node: int, columns: np.ndarray, column: int) -> tu
     return rows, defections
 
 
-@compiled
+@leaf
 def fit_tree(sample: Sample, table: np.ndarray, stream: np.ndarray) -> None:
     """Grow a tree, breaking ties between splits at random, and paint its defecting leaves into the table."""
-    columns = _columns(sample)
-    words, everyone = columns.shape[1], sample.features + 1
+    words, everyone = -(-len(sample.rows) // 64), sample.features + 1
+    columns = borrow(sample.room, (everyone + 1, words), np.int64)
+    _fill_columns(sample, columns)
     # A stack of nodes: each one's rows, then the features fixed on the way to it, then their values.
-    nodes, node = np.zeros((sample.features + 1, words + 2), dtype=np.int64), 0
+    nodes, node = borrow(sample.room, (sample.features + 1, words + 2), np.int64), 0
+    nodes[0].fill(0)
     for word in range(words):
         nodes[0, word] = columns[everyone, word]
-    table[:] = 0
+    table.fill(0)
     while node >= 0:
         rows, defections = _count(nodes, node, columns, everyone)
         best, least = -1, np.inf

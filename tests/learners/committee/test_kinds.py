@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from sklearn.linear_model import Perceptron
 from sklearn.naive_bayes import BernoulliNB, GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -12,6 +14,15 @@ from ipd_core.game.streams import stream
 from ipd_core.learners.committee import kinds
 from ipd_core.learners.committee.linear import fit_perceptron
 from ipd_core.learners.committee.sample import is_trivial, merge
+from ipd_core.learners.committee.scratch import borrow, clear, make_room
+
+TABLES = sorted({variant for kind in kinds.VARIANTS.values() for variant in kind} - {kinds.MACHINE})
+
+
+def sample_of(cases, features):
+    room = make_room(len(cases), features)
+    clear(room)
+    return merge(np.int32(cases), features, np.zeros(2 << features, np.int32), room)
 
 
 class Problem:
@@ -33,9 +44,11 @@ class Problem:
         rows = rng.integers(size, size=size)
         self.all, self.states, self.y = 1.0 - 2 * bits, states[rows], labels[rows].astype(int)
         self.x = self.all[self.states]
-        self.sample = merge(
-            (2 * self.states + self.y).astype(np.int32), features, np.zeros(2 << features, np.int32)
-        )
+        self.features = features
+
+    @property
+    def sample(self):
+        return sample_of(2 * self.states + self.y, self.features)
 
     def table(self, variant, seed=0):
         table = np.full(len(self.all), 9, dtype=np.uint8)
@@ -103,19 +116,39 @@ def test_random_kinds_vote_alike_on_average(variant, peer):
         assert abs(ours - np.mean(fits, axis=0)).mean() < 0.06  # 100 fair coins stray by 0.04 on average
 
 
-@pytest.mark.parametrize(
-    "variant", sorted({v for kind in kinds.VARIANTS.values() for v in kind} - {kinds.MACHINE})
-)
+@pytest.mark.parametrize("variant", TABLES)
 @pytest.mark.parametrize(("cases", "answer"), [([3, 5, 7], 1), ([2], 0), ([6, 7, 7], 1), ([6, 7], 0)])
 def test_one_label_or_one_state_gives_a_constant_member(variant, cases, answer):
     table = np.full(16, 9, dtype=np.uint8)
-    kinds.fit_table(variant, merge(np.int32(cases), 4, np.zeros(32, np.int32)), table, stream(0))
+    kinds.fit_table(variant, sample_of(cases, 4), table, stream(0))
     assert set(table) == {answer}
 
 
 def test_seven_neighbours_of_three_samples_take_their_majority():
     table = np.zeros(16, dtype=np.uint8)
-    kinds.fit_table(
-        kinds.NEIGHBOURS + 7, merge(np.int32([0, 3, 5]), 4, np.zeros(32, np.int32)), table, stream(0)
-    )
+    kinds.fit_table(kinds.NEIGHBOURS + 7, sample_of([0, 3, 5], 4), table, stream(0))
     assert table.all()
+
+
+@given(st.integers(1, 8), st.integers(1, 300))
+@example(1, 10_000)
+@example(8, 2)
+@example(8, 3_000)
+def test_the_room_holds_every_kind_of_member(window, rows):
+    features, table = 2 * window, np.empty(4**window, dtype=np.uint8)
+    states = np.random.default_rng(rows).permutation(max(rows, len(table)))[:rows] % len(table)
+    cases, places = np.int32(2 * states + states % 2), np.zeros(2 * len(table), np.int32)
+    room = make_room(rows, features)
+    for variant in TABLES:
+        clear(room)
+        borrow(room, rows, np.int32)  # as a bootstrap does; this one happens to repeat no row
+        table.fill(9)
+        kinds.fit_table(variant, merge(cases, features, places, room), table, stream(0))
+        assert table.max() <= 1
+
+
+def test_a_room_never_lends_more_than_it_has():
+    room = make_room(1, 2)
+    clear(room)
+    with pytest.raises(MemoryError):
+        borrow(room, len(room), np.int64)
