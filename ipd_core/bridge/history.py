@@ -16,6 +16,8 @@ class QuickHistory(axelrod.History):
     The bridge keeps two histories for each guest, and that counting would be most of a match's time.
     """
 
+    _state_distribution: Counter
+
     def __init__(self, plays: Any = None, coplays: Any = None) -> None:
         self._defections = self._counted = 0
         super().__init__(plays, coplays)
@@ -28,6 +30,16 @@ class QuickHistory(axelrod.History):
     def extend(self, plays: Iterable, coplays: Iterable) -> None:
         for play, coplay in zip(plays, coplays, strict=True):
             self.append(play, coplay)
+
+    def cut_to(self, turns: int) -> None:
+        """Take back all later turns."""
+        self._defections -= self._plays[turns:].count(_DEFECT)
+        if self._counted > turns:
+            self._state_distribution.subtract(
+                zip(self._plays[turns : self._counted], self._coplays[turns:], strict=False)
+            )
+            self._state_distribution, self._counted = +self._state_distribution, turns
+        del self._plays[turns:], self._coplays[turns:]
 
     def reset(self) -> None:
         super().reset()

@@ -7,7 +7,6 @@ from typing import Any
 
 from ipd_core.bridge.tables import compiled_twin, is_stock
 from ipd_core.game import checks
-from ipd_core.game.moves import START
 from ipd_core.game.payoffs import Payoffs
 from ipd_core.strategies import catalogue
 from ipd_core.strategies.hosted import PythonPlayer, Reply
@@ -37,7 +36,7 @@ def _briefed(original: Any, conditions: Conditions) -> Any:
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Guest(PythonPlayer):
-    """An Axelrod strategy that runs its own code, facing a stand-in that holds the other's moves."""
+    """An Axelrod strategy that runs its own code."""
 
     original: Any
     stock: bool  # one of the library's own strategies, as it comes
@@ -48,46 +47,15 @@ class Guest(PythonPlayer):
         return self.stock and not self.stochastic
 
     def start(self, conditions: Conditions, seed: int) -> Reply:
-        forward, past = self._begin(conditions, seed), [(0, START, START)]
+        from ipd_core.bridge.sitting import Sitting  # which imports Axelrod
 
-        def reply(played: int, own: int, other: int) -> str:
-            nonlocal forward
-            if played:
-                if played < len(past):
-                    # Its memory may be any Python object, so the one sure way back is to play again.
-                    del past[played:]
-                    forward = self._begin(conditions, seed)
-                    for turn in past:
-                        forward(*turn)
-                past.append((played, own, other))
-            return forward(played, own, other)
+        def fresh_guest() -> Any:
+            guest = _briefed(self.original, conditions)
+            if self.stochastic:
+                guest.set_seed(seed % 2**32)
+            return guest
 
-        return reply
-
-    def _begin(self, conditions: Conditions, seed: int) -> Reply:
-        """A reply that can only go forward."""
-        from ipd_core.bridge.history import QuickHistory, axelrod
-
-        guest, stand_in = _briefed(self.original, conditions), axelrod.Player()
-        stand_in.match_attributes, stand_in._history = guest.match_attributes, QuickHistory()
-        record = stand_in.history.append
-        # Only the library's own classes are known not to keep a second reference to their history.
-        if self.stock and type(guest.history) is axelrod.History:
-            guest._history = QuickHistory()
-        if self.stochastic:
-            guest.set_seed(seed % 2**32)
-        C, D = actions = axelrod.Action.C, axelrod.Action.D
-
-        def reply(played: int, own: int, other: int) -> str:
-            if played:
-                guest.update_history(actions[own], actions[other])
-                record(actions[other], actions[own])
-            action = guest.strategy(stand_in)
-            if action is not C and action is not D:
-                raise ValueError(f"it must return Action.C or Action.D, but returned {action!r}")
-            return "C" if action is C else "D"
-
-        return reply
+        return Sitting(fresh_guest, self.stock).reply
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

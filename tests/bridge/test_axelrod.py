@@ -1,6 +1,7 @@
 """Everything that needs Axelrod is in this file, since the library is slow to import."""
 
 import copy
+import dataclasses
 import math
 import pickle
 import warnings
@@ -12,7 +13,7 @@ import ipd_core as ipd
 from ipd_core.bridge.fields import DEVELOPMENT, REPORTING
 from ipd_core.bridge.players import Guest
 from ipd_core.bridge.tables import TWINS
-from ipd_core.engine.forcing import replay
+from ipd_core.engine.forcing import Seat, replay
 from ipd_core.strategies.player import Conditions
 
 TURNS = 40
@@ -308,3 +309,18 @@ def test_a_guest_is_modelled_alike_in_python_and_compiled(axl, test):
     settings = dict(sampling="random", test=test, turns=9, repetitions=1, noise=0.1, seed=1)
     fast, slow = (ipd.model_opponents([guest], **settings) for guest in guests)
     assert len(fast) > 1 and fast.equals(slow)
+
+
+def test_a_guest_that_is_restored_from_a_copy_answers_as_one_that_plays_again(axl):
+    def answers(guest):
+        seat, chances = Seat(guest, Conditions(turns=30), 1), []
+        for turn, (own, other) in enumerate(np.random.default_rng(1).integers(2, size=(26, 2)).tolist()):
+            seat.tell(own, other)
+            chances += [seat.chance, *(seat.what_if(2) if turn in (0, 1, 7, 20, 21) else [])]
+        return chances
+
+    names = [name for name in DEVELOPMENT + REPORTING if "MemoryOne" not in name]  # teams take minutes
+    guests = [guest for guest in map(ipd.from_axelrod, names) if isinstance(guest, Guest)]
+    assert len(guests) > 100 and all(guest.stock for guest in guests)
+    for guest in guests:
+        assert answers(guest) == answers(dataclasses.replace(guest, stock=False)), guest.name

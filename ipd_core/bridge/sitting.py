@@ -1,0 +1,85 @@
+"""One match of an Axelrod strategy that runs its own code. Importing this file imports Axelrod."""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+from ipd_core.bridge.history import QuickHistory, axelrod
+from ipd_core.game.moves import MAX_WINDOW
+
+_C, _D = _ACTIONS = axelrod.Action.C, axelrod.Action.D
+# What needs no copy: it cannot change, or has a quicker way back.
+_KEPT_TYPES = {int, float, bool, str, type(None), axelrod.Action, QuickHistory}
+_KEPT_NAMES = {"classifier", "init_kwargs", "match_attributes", "_random"}
+
+
+class Sitting:
+    """The guest faces a stand-in that holds the other's moves. `reply` is as `PythonPlayer.start` describes.
+
+    A guest's memory may be any Python object, so the one sure way to take turns back is to play again. The
+    library's own (`stock`) strategies keep theirs in attributes, and copying those is much quicker.
+    """
+
+    def __init__(self, fresh_guest: Callable[[], Any], stock: bool) -> None:
+        self._fresh_guest, self._stock = fresh_guest, stock
+        self._past: list[tuple[int, int, int]] = []
+        self._saved: dict[int, tuple[dict, dict, Any]] = {}
+        self._saving = False  # most matches never go back
+        self._seat_guest()
+
+    def _seat_guest(self) -> None:
+        self._guest, self._stand_in = guest, stand_in = self._fresh_guest(), axelrod.Player()
+        stand_in.match_attributes, stand_in._history = guest.match_attributes, QuickHistory()
+        # Only the library's own classes are known not to keep a second reference to their history.
+        if self._stock and type(guest.history) is axelrod.History:
+            guest._history = QuickHistory()
+
+    def reply(self, played: int, own: int, other: int) -> str:
+        if played < len(self._past):
+            self._go_back(played)
+        elif self._saving:
+            self._save(played)
+        self._past.append((played, own, other))
+        if played:
+            self._guest.update_history(_ACTIONS[own], _ACTIONS[other])
+            self._stand_in._history.append(_ACTIONS[other], _ACTIONS[own])
+        action = self._guest.strategy(self._stand_in)
+        if action is not _C and action is not _D:
+            raise ValueError(f"it must return Action.C or Action.D, but returned {action!r}")
+        return "C" if action is _C else "D"
+
+    def _copy(self, attributes: dict) -> dict:
+        shared = {id(part): part for part in (self._guest, self._stand_in, vars(self._guest).get("_random"))}
+        return copy.deepcopy(attributes, shared) if attributes else attributes
+
+    def _save(self, played: int) -> None:
+        held = dict(vars(self._guest))
+        changing = {k: v for k, v in held.items() if type(v) not in _KEPT_TYPES and k not in _KEPT_NAMES}
+        dice = None
+        if "_random" in held:
+            kind, words, *rest = held["_random"]._random.get_state()
+            dice = (kind, words.tolist(), *rest)  # NumPy reads a list twenty times as fast as an array
+        try:
+            self._saved[played] = held, self._copy(changing), dice
+        except TypeError:  # a generator cannot be copied
+            self._saved.pop(played, None)
+        self._saved.pop(played - MAX_WINDOW - 1, None)
+
+    def _go_back(self, played: int) -> None:
+        del self._past[played:]
+        if played in self._saved:
+            held, changing, dice = self._saved[played]
+            self._guest.__dict__ = held | self._copy(changing)
+            if dice:
+                held["_random"]._random.set_state(dice)
+            for history in (self._guest.history, self._stand_in.history):
+                if type(history) is QuickHistory:
+                    history.cut_to(played - 1)
+            return
+        past, self._past, self._saved, self._saving = self._past, [], {}, False
+        self._seat_guest()
+        for turn in past:
+            self.reply(*turn)
+        self._saving = self._stock
+        if self._saving:
+            self._save(played)
