@@ -9,6 +9,7 @@ import pandas as pd
 
 from ipd_core.game import checks
 from ipd_core.game.group_payoffs import GroupGame
+from ipd_core.game.moves import MOVES
 from ipd_core.game.payoffs import Payoffs
 
 
@@ -17,6 +18,11 @@ def as_list(given: Any) -> list:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)
     return [] if given is None else [given]
+
+
+def letters(codes: np.ndarray) -> Any:
+    """A column of "C" and "D" from move codes, made without touching each string. A code of -1 is missing."""
+    return pd.Series(MOVES).array.take(codes.astype(np.intp), allow_fill=True)
 
 
 def need_columns(name: str, table: Any, columns: Iterable[str], maker: str) -> None:

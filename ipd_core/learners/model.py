@@ -41,10 +41,7 @@ class Model(ABC):
 
     def observe(self, opponent: Iterable[str], observer: Iterable[str]) -> None:
         """Learn from further turns, one or many: ``model.observe("CD", "DD")``."""
-        opponent, observer = list(opponent), list(observer)
-        if len(opponent) != len(observer) or not {"C", "D"}.issuperset(opponent + observer):
-            encode_history(opponent, observer, ("opponent", "observer"))  # names the fault
-        for opponent_move, observer_move in zip(opponent, observer, strict=True):
+        for opponent_move, observer_move in zip(*_checked(opponent, observer), strict=True):
             self.opponent_ += opponent_move
             self.observer_ += observer_move
             self.update()
@@ -55,6 +52,21 @@ class Model(ABC):
     @abstractmethod
     def predict(self, opponent: str, observer: str) -> float:
         """The chance that the opponent cooperates next, in a game that has had these moves from its start."""
+
+    def forecast(self) -> float:
+        """The chance that the opponent cooperates in the coming turn; one half until there is a model."""
+        return float(self.predict_windows(0)[0]) if self.ready_ else 0.5
+
+    def follow(self, opponent: Iterable[str], observer: Iterable[str]) -> np.ndarray:
+        """`observe` some turns, and return the `forecast` that was made before each."""
+        forecasts = []
+        for moves in zip(*_checked(opponent, observer), strict=True):
+            forecasts.append(self.forecast())
+            self.observe(*moves)
+        return np.array(forecasts)
+
+    def new_game(self) -> None:  # noqa: B027
+        """Begin another game against the same opponent. By default, games are joined end to end."""
 
     def probe(self) -> str | None:
         """The move that active sampling plays next, or None to toss a coin."""
@@ -70,6 +82,13 @@ class Model(ABC):
         spelt = ["".join(OUTCOMES[outcome] for outcome in game) for game in games]
         ends = range(0, 2 * games.shape[1], 2)
         return np.array([[self.predict(game[:end:2], game[1:end:2]) for end in ends] for game in spelt])
+
+
+def _checked(opponent: Iterable[str], observer: Iterable[str]) -> tuple[list[str], list[str]]:
+    opponent, observer = list(opponent), list(observer)
+    if len(opponent) != len(observer) or not {"C", "D"}.issuperset(opponent + observer):
+        encode_history(opponent, observer, ("opponent", "observer"))  # names the fault
+    return opponent, observer
 
 
 @runtime_checkable

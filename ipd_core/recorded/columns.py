@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ipd_core.engine.frames import as_list
 from ipd_core.game import checks
 from ipd_core.recorded.labels import COOPERATION, DEFECTION
 
@@ -50,8 +51,7 @@ def find(header: Iterable[str], role: str, named: Named) -> str | None:
         if not isinstance(name := named[role], str):
             raise ValueError(f"{role} must be one column's name here; got {name!r}")
         return exact(header, name, role)
-    taken = {plain(name) for name in named.values() if isinstance(name, str)}
-    matches = [column for column in header if plain(column) in USUAL[role] and plain(column) not in taken]
+    matches = [column for column in header if plain(column) in USUAL[role] and _is_free(column, named)]
     return only([column for column in matches if plain(column) == plain(role)] or matches, role)
 
 
@@ -61,11 +61,15 @@ def find_pair(header: Iterable[str], role: str, named: Named) -> tuple[str, str]
         if isinstance(pair := named[role], str) or len(pair) != 2 or pair[0] == pair[1]:
             raise ValueError(f"{role} must name two columns, one for each player; got {pair!r}")
         return exact(header, pair[0], role), exact(header, pair[1], role)
-    spelt = {plain(column): column for column in header}
+    spelt = {plain(column): column for column in header if _is_free(column, named)}
     pairs = [seats.format(word, word).split() for word in USUAL[role] for seats in _SEATS]
     found = {f"{spelt[a]}, {spelt[b]}": (spelt[a], spelt[b]) for a, b in pairs if a in spelt and b in spelt}
     choice = only(list(found), role)
     return None if choice is None else found[choice]
+
+
+def _is_free(column: str, named: Named) -> bool:
+    return all(plain(column) != plain(name) for names in named.values() for name in as_list(names))
 
 
 def only(matches: list[str], role: str) -> str | None:

@@ -59,13 +59,7 @@ def _follow_subject(
     learner: Learner, own: np.ndarray, other: np.ndarray, starts: np.ndarray, key: np.uint64
 ) -> np.ndarray:
     model, chances = learner.start(np.random.default_rng(key)), []
-    subject, partner = "".join(MOVES[own]), "".join(MOVES[other])
-    if hasattr(model, "new_game") and hasattr(model, "follow"):
-        for a, b in pairwise([*np.flatnonzero(starts), len(starts)]):
-            model.new_game()
-            chances.extend(model.follow(subject[a:b], partner[a:b]))
-    else:  # a model of one game sees the subject's games joined end to end
-        for moves in zip(subject, partner, strict=True):
-            chances.append(model.predict_windows(0)[0] if model.ready_ else 0.5)
-            model.observe(*moves)
-    return np.array(chances, dtype=float)
+    for a, b in pairwise([*np.flatnonzero(starts), len(starts)]):
+        model.new_game()
+        chances.append(model.follow(MOVES[own[a:b]], MOVES[other[a:b]]))
+    return np.concatenate(chances)

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ipd_core.game.moves import MOVES
+from ipd_core.engine.frames import letters
+from ipd_core.recorded.columns import plain
 from ipd_core.recorded.labels import UNKNOWN
 from ipd_core.recorded.tables import group_numbers
 
 TIDY = ("subject", "game", "turn", "move", "opponent_move", "intended")
 MOVE_COLUMNS = ("move", "opponent_move", "intended", "last_move", "last_opponent_move")
+PARTNER = " partner"  # a new one starts a new game; no file's header keeps the space
 
 
 def number_games(series: np.ndarray, turn: pd.Series) -> np.ndarray:
@@ -22,6 +24,11 @@ def number_games(series: np.ndarray, turn: pd.Series) -> np.ndarray:
     opens = pd.Series(turn.to_numpy() == min(turn.min(), 1)).groupby(series)
     # The rows of a series with one game may come in any order.
     return np.where(opens.transform("sum") > 1, opens.cumsum(), 1)
+
+
+def count_games(starts: np.ndarray, subject: np.ndarray) -> np.ndarray:
+    """Number each subject's games from 1, for rows in order of play."""
+    return pd.Series(starts).groupby(subject).cumsum().to_numpy()
 
 
 def other_rows(draft: pd.DataFrame, columns: Sequence[str], what: str) -> np.ndarray:
@@ -64,9 +71,12 @@ def finish(draft: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
     order = np.lexsort((draft["turn"].to_numpy(), game))
     draft, game = draft.take(order), game[order]
     starts = np.diff(game, prepend=-1) != 0
-    turn = _checked_turns(draft, starts)
-    letters = pd.Series(MOVES).array
-    moves = {name: letters.take(codes, allow_fill=True) for name, codes in _moves(draft, starts).items()}
+    _check_turns(draft, starts)
+    if PARTNER in draft:
+        starts |= np.diff(pd.factorize(draft.pop(PARTNER))[0], prepend=-1) != 0
+        draft["game"] = count_games(starts, group_numbers(draft, ["subject"]))
+    turn = np.arange(len(draft)) - np.flatnonzero(starts)[np.cumsum(starts) - 1] + 1
+    moves = {name: letters(codes) for name, codes in _moves(draft, starts).items()}
     further = [
         name
         for name in draft.columns.difference([*TIDY, *MOVE_COLUMNS], sort=False)
@@ -75,10 +85,15 @@ def finish(draft: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
     return draft.assign(turn=turn, **moves)[[*TIDY, *further]].reset_index(drop=True)
 
 
-def _checked_turns(draft: pd.DataFrame, starts: np.ndarray) -> np.ndarray:
+def _check_turns(draft: pd.DataFrame, starts: np.ndarray) -> None:
     turn = draft["turn"].to_numpy()
     first = min(turn.min(), 1)  # some programs count from 0
-    expected = np.where(starts, first, np.roll(turn, 1) + 1)
+    # Some count each subject's rounds through the whole session, and not from the start of each game.
+    by_game, by_session = (
+        np.where(restarts, first, np.roll(turn, 1) + 1)
+        for restarts in (starts, np.diff(group_numbers(draft, ["subject"]), prepend=-1) != 0)
+    )
+    expected = by_game if (turn != by_game).sum() <= (turn != by_session).sum() else by_session
     if (turn != expected).any():
         at = int(np.argmax(turn != expected))
         where = f"subject {draft['subject'].iloc[at]}, game {draft['game'].iloc[at]}"
@@ -91,7 +106,6 @@ def _checked_turns(draft: pd.DataFrame, starts: np.ndarray) -> np.ndarray:
             f"row {draft.index[at]}: there is a gap before turn {turn[at]} of {where}; "
             f"turn {expected[at]} is missing"
         )
-    return turn - first + 1
 
 
 def _moves(draft: pd.DataFrame, starts: np.ndarray) -> dict[str, np.ndarray]:
@@ -119,6 +133,17 @@ def _refuse(draft: pd.DataFrame, wrong: np.ndarray, fault: str) -> None:
         raise ValueError(f"row {draft.index[wrong].min()}: {fault}")
 
 
+def changes_in_game(column: pd.Series, starts: np.ndarray) -> np.ndarray:
+    """The rows at which a column changes although the game goes on."""
+    return np.flatnonzero(np.diff(pd.factorize(column)[0], prepend=0).astype(bool) & ~starts)
+
+
 def _is_fixed(column: pd.Series, starts: np.ndarray) -> bool:
-    codes = pd.factorize(column)[0]
-    return bool((codes >= 0).any() and not np.diff(codes)[~starts[1:]].any())
+    changes = changes_in_game(column, starts)
+    if len(changes) and plain(str(column.name)) == "treatment":  # dropping it would pool the treatments
+        before, after = column.index[changes[0] - 1], column.index[changes[0]]
+        raise ValueError(
+            f"row {after}: {column.name!r} differs from row {before} of the same game; "
+            "if that is meant, name the column in keep"
+        )
+    return column.notna().any() and not len(changes)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ipd_core.recorded import columns
 from ipd_core.recorded.columns import Named, plain
-from ipd_core.recorded.games import MOVE_COLUMNS, TIDY, both_seats, in_time, number_games, other_rows
+from ipd_core.recorded.games import MOVE_COLUMNS, PARTNER, TIDY, both_seats, in_time, number_games, other_rows
 from ipd_core.recorded.labels import Labels
 from ipd_core.recorded.tables import counts, group_numbers, names, values
 
@@ -42,6 +42,8 @@ def one_player_rows(table: pd.DataFrame, named: Named, labels: Labels, keep: Seq
         draft["game"] = names(table[used["game"]])
     else:
         draft["game"] = number_games(group_numbers(draft, [*scope, "subject"]), draft["turn"])
+        if opponent := columns.find(table, "opponent", named):
+            draft[PARTNER] = values(table[opponent])
     if not _has_opponent(moves):
         draft["opponent_move"] = _partners_moves(table, draft, named, scope)
     elif "last_move" in moves and "last_move" not in used:
@@ -73,6 +75,11 @@ def _partners_moves(
     rows = draft[[*scope, "game", "turn"]].copy()
     if opponent := columns.find(table, "opponent", named):
         both = pd.concat([draft["subject"], names(table[opponent])]).astype(str)
+        if not both[len(draft) :].isin(both[: len(draft)]).any():
+            raise ValueError(
+                f"{opponent!r} names none of the subjects, so the opponent's moves cannot be looked up. "
+                f"If a column holds them, {columns.how_to_name('opponent_move')}"
+            )
         rows["one player"], rows["the other"] = np.sort(pd.factorize(both)[0].reshape(2, -1), axis=0)
     elif pair := columns.find(table, "pair", named):
         rows["the pair"] = names(table[pair])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ipd_core.recorded import columns
 from ipd_core.recorded.columns import Named, plain
-from ipd_core.recorded.games import other_rows
+from ipd_core.recorded.games import count_games, other_rows
 from ipd_core.recorded.labels import UNKNOWN, Labels
 from ipd_core.recorded.tables import counts, group_numbers, names, values
 
@@ -45,7 +45,22 @@ def otree_rows(table: pd.DataFrame, named: Named, labels: Labels, keep: Sequence
             **{name: values(table[field]) for name, field in further.items() if field in table},
         }
     )
-    return _cut_into_games(_pair_up(draft))
+    games = _pair_up(draft)
+    _check_attendance(draft)
+    return _cut_into_games(games)
+
+
+def _check_attendance(draft: pd.DataFrame) -> None:
+    """oTree writes a row for every round, so one who misses a round and is back later is a damaged code."""
+    in_session, own = (
+        draft["turn"].groupby(group_numbers(draft, keys)).rank("dense").to_numpy()
+        for keys in (["session", "app"], ["session", "app", "subject"])
+    )
+    if (in_session != own).any():
+        row = draft.iloc[np.argmax(in_session != own)]
+        raise ValueError(
+            f"row {row.name}: participant {row.subject} has round {row.turn}, but a gap before it"
+        )
 
 
 def _field(column: str) -> str:
@@ -100,7 +115,7 @@ def _cut_into_games(draft: pd.DataFrame) -> pd.DataFrame:
     starts = np.diff(group_numbers(draft, ["subject", "app", "opponent", "supergame"]), prepend=-1) != 0
     rounds = draft["turn"].to_numpy()
     draft = draft.assign(
-        game=pd.Series(starts).groupby(person).cumsum().to_numpy(),
+        game=count_games(starts, person),
         turn=rounds - rounds[starts][np.cumsum(starts) - 1] + 1,
     )
     # Someone who leaves before answering has no move in the last round of that game.

@@ -9,6 +9,7 @@ from ipd_core.engine.forcing import replay
 from ipd_core.engine.frames import as_list
 from ipd_core.game.payoffs import STANDARD, Payoffs, per_seat
 from ipd_core.recorded import columns
+from ipd_core.recorded.games import TIDY, changes_in_game
 from ipd_core.recorded.reading import Columns, read_games
 from ipd_core.recorded.tables import Source, group_numbers
 from ipd_core.strategies.player import Conditions, Player
@@ -50,4 +51,22 @@ def as_record(games: Source, by: Columns = None) -> Record:
         (games[name] == "D").to_numpy(np.int8) for name in ("intended", "move", "opponent_move")
     )
     starts = games["turn"].to_numpy() == 1
+    for name in grouping:
+        _check_groups(games, name, starts)
     return Record(games, grouping, group_numbers(games, ["subject"]), starts, choice, own, other)
+
+
+def _check_groups(games: pd.DataFrame, name: str, starts: np.ndarray) -> None:
+    """Refuse what is likelier a slip in typing than a group of its own."""
+    labels = pd.Series(games[name].dropna().unique()).astype(str)
+    alike = labels[labels.str.casefold().duplicated(keep=False)]
+    if name != "subject" and len(alike):
+        raise ValueError(f"by: {name!r} has labels that differ only in letter case: {sorted(alike)}")
+    changes, group = changes_in_game(games[name], starts), group_numbers(games, [name])
+    alone = changes[(np.bincount(group) == 1)[[group[changes], group[changes - 1]]].any(axis=0)]
+    if len(alone) and name not in TIDY:
+        row = games.iloc[alone[0]]
+        raise ValueError(
+            f"by: {name!r} changes at turn {row.turn} of subject {row.subject}, game {row.game}, "
+            "and so makes a group of one move"
+        )

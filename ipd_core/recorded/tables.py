@@ -60,7 +60,10 @@ def _choose(tables: Mapping[str, pd.DataFrame], sheet: str | None) -> pd.DataFra
     if sheet is not None:
         return tables[checks.one_of("sheet", sheet, tables)]
     if len(tables) > 1:
-        raise ValueError(f"the file holds the tables {', '.join(map(repr, tables))}; choose one with sheet")
+        raise ValueError(
+            f"the file holds the tables {', '.join(map(repr, tables))}; "
+            "choose one with sheet=... (--sheet in the shell)"
+        )
     return next(iter(tables.values()))
 
 
@@ -158,7 +161,9 @@ def names(column: pd.Series) -> pd.Series:
     """`values` for a column that every row needs."""
     found = values(column)
     if found.isna().any():
-        raise ValueError(f"row {found.index[found.isna()][0]}: {column.name!r} is empty")
+        raise ValueError(
+            f"row {found.index[found.isna()][0]}: {column.name!r} is empty, or merged with a cell above"
+        )
     return found
 
 

@@ -56,6 +56,10 @@ def identify(
         named: dict[str, Any] = dict(subject=subject, game=game, turn=turn, move=move, intended=intended)
         named |= dict(opponent_move=opponent_move, opponent=opponent)
         games = load_games(file, cooperate=cooperate, defect=defect, keep=by, sheet=sheet, **named)
+        # Another sheet or grouping is another result, and must not replace this one.
+        stem = "_".join(
+            [file.stem, *re.findall(r"\w+", " ".join([sheet or "", *(f"by {name}" for name in by or [])]))]
+        )
         if "credit" in games.attrs:
             typer.echo(f"Data: {games.attrs['credit']}")
             by = by or [games.attrs["by"]]
@@ -63,7 +67,9 @@ def identify(
         shares = strategy_shares(games, names, by, bootstrap, seed=seed)
         typer.echo(_report(games, shares))
         posteriors = strategy_posteriors(games, names, by)
-        for path in _save(shares, posteriors, out or project_folder() / "build" / "identify", file.stem):
+        reading = named | dict(sheet=sheet, cooperate=cooperate, defect=defect)
+        shares.attrs |= {"file": file.name, **{key: given for key, given in reading.items() if given}}
+        for path in _save(shares, posteriors, out or project_folder() / "build" / "identify", stem):
             typer.echo(f"Wrote {path}")
 
 

@@ -375,3 +375,41 @@ def test_unknown_labels_are_listed_as_they_are_written():
 def test_columns_can_be_named_by_number_or_in_a_list_of_one():
     games = read_games(pd.DataFrame([[1, "C", "D"]]), turn=0, move=[1], opponent_move=2)
     assert games[["move", "opponent_move"]].to_numpy().tolist() == [["C", "D"]]
+
+
+def two_games(**columns):
+    moves = dict(move=list("CDDCCC"), partner_move=list("DCCCCC"))
+    return pd.DataFrame({"subject": 1, "round": range(1, 7), **moves, **columns})
+
+
+@pytest.mark.parametrize("marks", [{"partner": list("xxxyyy")}, {"game": [1, 1, 1, 2, 2, 2]}])
+def test_rounds_counted_through_a_session_restart_with_each_game(marks):
+    games = ipd.read_games(two_games(**marks))
+    assert games.game.tolist() == [1, 1, 1, 2, 2, 2] and games.turn.tolist() == [1, 2, 3] * 2
+    with pytest.raises(ValueError, match="gap"):
+        ipd.read_games(two_games(**marks).drop(3))
+
+
+def test_a_column_named_as_moves_is_not_taken_for_the_players():
+    sheet = pd.DataFrame({"Round": [1, 2, 3], "Player 1": list("CCD"), "Player 2": list("CDD")})
+    assert "".join(ipd.read_games(sheet, move=["Player 1", "Player 2"]).move) == "CCDCDD"
+
+
+def test_a_slip_in_typing_does_not_become_a_group():
+    game = [1, 1, 1, 2, 2, 2]
+    with pytest.raises(ValueError, match="row 2: 'treatment' differs from row 1"):
+        ipd.read_games(two_games(game=game, treatment=["lwo"] + ["low"] * 5))
+    with pytest.raises(ValueError, match="changes at turn 2"):
+        ipd.strategy_shares(two_games(game=game, room=["lwo"] + ["low"] * 5), by="room")
+    with pytest.raises(ValueError, match="letter case"):
+        ipd.strategy_shares(two_games(game=game, room=["Low"] * 3 + ["low"] * 3), by="room")
+
+
+@pytest.mark.parametrize("row", range(6))
+def test_a_damaged_participant_code_is_not_a_new_person(row):
+    codes = ["ann", "bob"] * 3
+    codes[row] = "anm"
+    export = pd.DataFrame({"participant.code": codes, "session.code": "s", "player.cooperate": 1})
+    export = export.assign(**{"subsession.round_number": [1, 1, 2, 2, 3, 3], "group.id_in_subsession": 1})
+    with pytest.raises(ValueError, match="gap"):
+        ipd.read_games(export)

@@ -25,10 +25,10 @@ def test_prints_and_saves_shares_posteriors_and_a_plot(identify, tmp_path):
     result = identify(f"{NAMED} --cooperate J --by arm --strategies AllC,AllD,TFT")
     assert result.exit_code == 0, result.output
     assert "16 moves of 2 subjects" in result.output
-    assert list(pd.read_csv(tmp_path / "out/games_shares.csv").share) == pytest.approx([0.5, 0.5, 0])
-    likeliest = pd.read_csv(tmp_path / "out/games_posteriors.csv").query("posterior > 0.99")
+    assert list(pd.read_csv(tmp_path / "out/games_by_arm_shares.csv").share) == pytest.approx([0.5, 0.5, 0])
+    likeliest = pd.read_csv(tmp_path / "out/games_by_arm_posteriors.csv").query("posterior > 0.99")
     assert likeliest.set_index("strategy").subject.to_dict() == {"AllC": "'=1+1", "AllD": "$\\x$"}
-    assert (tmp_path / "out/games_shares.png").read_bytes().startswith(b"\x89PNG")
+    assert (tmp_path / "out/games_by_arm_shares.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_says_which_strategies_are_tied(identify):
@@ -38,7 +38,7 @@ def test_says_which_strategies_are_tied(identify):
 def test_too_many_groups_still_give_the_tables(identify, tmp_path):
     text = "id,turn,move,opponent_move\n" + "".join(f"{n},1,C,D\n" for n in range(25))
     assert "No plot: there are 25 groups" in identify("--by subject", text).output
-    assert pd.read_csv(tmp_path / "out/games_shares.csv").subject.nunique() == 25
+    assert pd.read_csv(tmp_path / "out/games_by_subject_shares.csv").subject.nunique() == 25
 
 
 def test_an_ambiguous_file_ends_with_one_line_and_no_results(identify, tmp_path):

@@ -1,7 +1,6 @@
 """The Bayesian mixture as a learner."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -108,40 +107,35 @@ class MixtureModel(Model):
         self.ready_ = settings.skip == 0
         self._stream = rng.integers(2**64, size=1, dtype=np.uint64)
         self._panel = panel.empty_panel(self.prior_)
-        self._forecasts: list[float] = []
         self._plan = self._foreseen = self._scored = 0
         self.log_evidence_ = 0.0
         self._seated = False
+        self._forecast: float | None = None
         _begin(self.prior_.constants, self.cells_, True)
 
     def update(self) -> None:
         opponent, observer = int(self.opponent_[-1] == "D"), int(self.observer_[-1] == "D")
-        self._forecasts.append(self.forecast())
         if len(self.opponent_) > self.settings.skip:
-            self._foreseen += (self._forecasts[-1] < 0.5) == opponent
+            self._foreseen += (self.forecast() < 0.5) == opponent
             self._scored += 1
-            self.log_evidence_ += math.log(abs(opponent - self._forecasts[-1]))
+            self.log_evidence_ += math.log(abs(opponent - self.forecast()))
             self.ready_, self.train_accuracy_ = True, self._foreseen / self._scored
         _learn(self.prior_.constants, self.cells_, opponent, observer, self.settings.skip)
-        self._seated = False
+        self._seated, self._forecast = False, None
 
     def new_game(self) -> None:
         """Begin another game against the same opponent, keeping what was learned."""
         if self.opponent_:
             self.earlier_games_.append((self.opponent_, self.observer_))
         self.opponent_ = self.observer_ = ""
-        self._seated = False
+        self._seated, self._forecast = False, None
         _begin(self.prior_.constants, self.cells_, False)
 
     def forecast(self) -> float:
         """The chance that the opponent cooperates in the coming turn, over all hypotheses."""
-        return _forecast(self.prior_.constants, self.cells_)
-
-    def follow(self, opponent: Iterable[str], observer: Iterable[str]) -> np.ndarray:
-        """`observe` some turns, and return the `forecast` that was made before each."""
-        known = len(self._forecasts)
-        self.observe(opponent, observer)
-        return np.array(self._forecasts[known:])
+        if self._forecast is None:
+            self._forecast = _forecast(self.prior_.constants, self.cells_)
+        return self._forecast
 
     def posteriors(self) -> np.ndarray:
         """The probability of each hypothesis, numbered as in `belief`."""
