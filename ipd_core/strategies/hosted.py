@@ -1,11 +1,13 @@
 """Players written in Python. Compiled loops call them back, so they play wherever any player does."""
 
+import copy
 import ctypes
 import inspect
 import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -83,8 +85,8 @@ def _respond(player: "PythonPlayer", conditions: Conditions, answer: Any, errors
 
 
 def _chance(move: Any) -> float:
-    if isinstance(move, str) and move in _CHANCE:
-        return _CHANCE[move]
+    if str(move) in _CHANCE:  # as Axelrod's actions print
+        return _CHANCE[str(move)]
     # True and False are refused: people use them for either move.
     if isinstance(move, float | int | np.floating | np.integer) and type(move) is not bool and 0 <= move <= 1:
         return float(move)
@@ -109,6 +111,13 @@ class PythonPlayer(Player):
         return link(call_python, addresses, cells=1)._replace(hosts=(host,))
 
 
+def _own_copy(rule: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy of an object, which may remember things. A function, with any fixed arguments, is shared."""
+    return (
+        rule if inspect.isfunction(rule.func if isinstance(rule, partial) else rule) else copy.deepcopy(rule)
+    )
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class FunctionPlayer(PythonPlayer):
     """A function of the two histories."""
@@ -117,7 +126,8 @@ class FunctionPlayer(PythonPlayer):
     wants: frozenset[str] = frozenset()
 
     def start(self, conditions: Conditions, seed: int) -> Reply:
-        rule = self.rule
+        rule = _own_copy(self.rule)
+        may_remember = rule is not self.rule and self.memory == math.inf
         extras: dict[str, Any] = {"payoffs": conditions.payoffs} if "payoffs" in self.wants else {}
         if "rng" in self.wants:
             extras["rng"] = np.random.default_rng(seed)
@@ -125,9 +135,14 @@ class FunctionPlayer(PythonPlayer):
         others: list[str] = []
 
         def reply(played: int, own: int, other: int) -> Any:
+            nonlocal rule
             if played:
                 if len(owns) >= played:
                     del owns[played - 1 :], others[played - 1 :]
+                    if may_remember:  # the turns taken back, so a new copy sees the game again
+                        rule = _own_copy(self.rule)
+                        for turn in range(played):
+                            rule(owns[:turn], others[:turn], **extras)
                 owns.append("CD"[own])
                 others.append("CD"[other])
             move = rule(owns, others, **extras)
@@ -148,7 +163,8 @@ def from_function(rule: Callable[..., Any], name: str | None = None, memory: int
         ``rule(own, other)`` gets two lists of ``"C"`` and ``"D"``, oldest first and empty at the first
         turn, which it must not change. It returns ``"C"``, ``"D"`` or its chance of cooperating. A rule
         with a parameter named `rng` gets a NumPy generator that follows the seed; one with a parameter
-        named `payoffs` gets its `Payoffs`.
+        named `payoffs` gets its `Payoffs`. A plain function serves every match, so it must remember nothing.
+        A callable object or a bound method may: each match gets a deep copy of it.
     name : str, optional
         By default the function's name.
     memory : int, optional
@@ -156,8 +172,15 @@ def from_function(rule: Callable[..., Any], name: str | None = None, memory: int
     """
     if not callable(rule):
         raise TypeError(f"rule must be a function rule(own, other); got {rule!r}")
+    try:
+        rule = _own_copy(rule)
+    except TypeError as error:
+        raise TypeError(
+            f"each match needs its own copy of {rule!r}, but {error}. "
+            "If it remembers nothing of a match, share it: lambda own, other: rule(own, other)"
+        ) from error
     return FunctionPlayer(
-        name=getattr(rule, "__name__", "rule").strip("<>") if name is None else name,
+        name=getattr(rule, "__name__", type(rule).__name__).strip("<>") if name is None else name,
         memory=math.inf if memory is None else checks.whole("memory", memory, 0),
         stochastic=True,  # it may flip a coin of its own
         description=(inspect.getdoc(rule) or "").partition("\n")[0],

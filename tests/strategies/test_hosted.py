@@ -69,3 +69,28 @@ def test_an_interrupt_stays_an_interrupt():
 
     with pytest.raises(KeyboardInterrupt):
         ipd.play(ipd.from_function(interrupted), "TFT")
+
+
+class Sulker:
+    """Grudger, written as Axelrod's users would write it."""
+
+    angry = False
+
+    def __call__(self, own, other):
+        self.angry |= other[-1:] == ["D"]
+        return "D" if self.angry else "C"
+
+
+@pytest.mark.parametrize("rule", [Sulker(), Sulker().__call__])
+def test_an_object_remembers_within_a_match_and_not_beyond(rule):
+    mine, field = ipd.from_function(rule, "Grudger"), ["AllD", "AllC", "Random"]
+    assert ipd.tournament(mine, field, seed=1).equals(ipd.tournament("Grudger", field, seed=1))
+    settings = dict(learner=ipd.Committee(window=2), turns=12, repetitions=3, seed=1)
+    assert ipd.model_opponents(mine, **settings).equals(ipd.model_opponents("Grudger", **settings))
+
+
+def test_an_object_that_cannot_be_copied_is_refused():
+    rule = Sulker()
+    rule.moves = (move for move in "CD")
+    with pytest.raises(TypeError, match="its own copy"):
+        ipd.from_function(rule)
