@@ -41,6 +41,7 @@ from .learners.modelling import model_opponents as model_opponents
 from .learners.scout.player import scout as scout
 from .learners.scout.thoughts import scout_thoughts as scout_thoughts
 from .recorded.datasets import fetch_games as fetch_games
+from .recorded.datasets import load_games as load_games
 from .recorded.prediction import predict_moves as predict_moves
 from .recorded.prediction import prediction_scores as prediction_scores
 from .recorded.reading import read_games as read_games
@@ -89,6 +90,7 @@ from .workbook.plots.tournaments import plot_ranking as plot_ranking
 from .workbook.plots.tournaments import plot_scores as plot_scores
 from .workbook.plots.turns import plot_guesses as plot_guesses
 from .workbook.style import colour as colour
+from .workbook.style import plain as plain
 from .workbook.style import use_style as use_style
 from .workbook.widgets.by_hand import play_by_hand as play_by_hand
 from .workbook.widgets.sliders import live_tournament as live_tournament

@@ -76,10 +76,10 @@ def moran(
     checks.whole("the number of players", sum(counts), 2, habitat.MAX_SIZE)
     kinds = kinds.repeat(counts)
     world = habitat.world(len(kinds), edges, habitat.checked_selection(selection, payoffs), mutation, update)
-    if mutation and (generations is None or len(strategies) < 2):
-        raise ValueError(
-            "mutation needs two or more strategies, and generations, since nothing fixes for good"
-        )
+    if mutation and len(strategies) < 2:
+        raise ValueError("mutation needs two or more strategies")
+    if mutation and generations is None:
+        raise ValueError("mutation needs generations, since nothing fixes for good")
     length = 1 if generations is None else 1 + checks.whole("generations", generations, 0)
     checks.rows(runs * length * len(strategies), _SHORTER)
     world = world._replace(scores=habitat.mean_scores(strategies, repetitions, terms, payoffs, n_jobs))

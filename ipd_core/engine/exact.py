@@ -1,6 +1,6 @@
 """Exact scores and best responses for finite-state players."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,9 @@ MAX_FINITE_STATES = 500_000  # of a pair, when no linear system has to be solved
 MAX_STATE_TURNS = 10_000_000_000  # states times turns, for the scores of a finite game
 MAX_PLAN = 5_000_000  # states times turns, for a best response, which keeps a move for each
 LEAST_NOISE = 1e-6  # for the long run, which rarer slips decide through terms that rounding loses
+_STATES_AT_ONCE = 2000
+
+Chain = tuple[np.ndarray, np.ndarray]  # each state's chances of the four outcomes, and its next states
 
 
 class BestResponse(NamedTuple):
@@ -39,7 +42,9 @@ def _seats(turns: int | None, noise: float, payoffs: SeatPayoffs) -> tuple[Condi
     return Conditions(first, second, turns, noise), Conditions(second, first, turns, noise)
 
 
-def _outcome_shares(a: Machine, b: Machine, turns: int | None, noise: float) -> np.ndarray:
+def _chain(a: Machine, b: Machine, turns: int | None, noise: float) -> Chain:
+    """The Markov chain of a pair's joint states."""
+
     def successors(pair: tuple[int, int]) -> Iterable[tuple[int, int]]:
         return zip(a.transitions[pair[0]].tolist(), b.transitions[pair[1], MIRROR].tolist(), strict=True)
 
@@ -51,10 +56,19 @@ def _outcome_shares(a: Machine, b: Machine, turns: int | None, noise: float) -> 
             "tournament() simulates any pair"
         )
     pairs, transitions = np.array(found[0]), found[1]
-    chances = outcome_chances(a.cooperation[pairs[:, 0]], b.cooperation[pairs[:, 1]], noise)
-    if turns is None:
-        return gain_and_bias(chances, transitions, chances)[0][0].clip(0, 1)
-    return mean_outcomes(chances, transitions, turns)
+    return outcome_chances(a.cooperation[pairs[:, 0]], b.cooperation[pairs[:, 1]], noise), transitions
+
+
+def _long_run(chains: Iterable[Chain]) -> Iterator[np.ndarray]:
+    """Each chain's shares of outcomes. Small ones are solved together, since setting up costs most."""
+    chains = iter(chains)
+    for first in chains:
+        batch, starts = [first], [0, len(first[0])]
+        while starts[-1] < _STATES_AT_ONCE and (chain := next(chains, None)):
+            batch.append((chain[0], chain[1] + starts[-1]))
+            starts.append(starts[-1] + len(chain[0]))
+        chances, transitions = map(np.concatenate, zip(*batch, strict=True))
+        yield from gain_and_bias(chances, transitions, chances)[0][starts[:-1]].clip(0, 1)
 
 
 def exact_scores(
@@ -85,7 +99,10 @@ def exact_scores(
     players, opponents = line_up(players), line_up(opponents, "opponents")
     checks.rows(len(players) * len(opponents), "use fewer players")
     ours, theirs = [as_machine(a, first) for a in players], [as_machine(b, second) for b in opponents]
-    shares = np.array([_outcome_shares(a, b, first.turns, first.noise) for a in ours for b in theirs])
+    chains = (_chain(a, b, first.turns, first.noise) for a in ours for b in theirs)
+    shares = np.array(
+        [*(_long_run(chains) if turns is None else (mean_outcomes(*chain, first.turns) for chain in chains))]
+    )
     scores = pd.DataFrame([(a.name, b.name) for a in ours for b in theirs], columns=["player", "opponent"])
     scores["score"] = shares @ first.payoffs.by_outcome
     scores["opponent_score"] = shares @ second.payoffs.by_outcome[MIRROR]

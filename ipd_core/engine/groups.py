@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipd_core.engine.frames import as_list, with_settings
+from ipd_core.engine.frames import as_list, letters, with_settings
 from ipd_core.engine.match import Terms, fixed_terms, make_move
 from ipd_core.engine.pairings import names_of
 from ipd_core.engine.roster import Bench, Roster
@@ -18,7 +18,7 @@ from ipd_core.engine.workers import batches, run_tasks
 from ipd_core.game import checks, streams
 from ipd_core.game.compiling import allow_interrupt, compiled, pointer
 from ipd_core.game.group_payoffs import SHARED, GroupGame, group_table
-from ipd_core.game.moves import MOVES, START
+from ipd_core.game.moves import START
 from ipd_core.game.payoffs import Payoffs
 from ipd_core.game.streams import derive, random_bits
 from ipd_core.strategies.catalogue import PlayerLike, line_up
@@ -144,13 +144,12 @@ def play_group(
     """
     group = _Group(players, turns, noise, payoffs, seed, view)
     intended, moves, earned, _ = group.play(checks.whole("repetition", repetition, 1, 2**62))
-    letters = pd.Series(MOVES).array
     columns = {
         "turn": np.arange(1, len(moves) + 1).repeat(group.size),
         "player": group.names.take(np.tile(np.arange(group.size), len(moves))),
-        "move": letters.take(moves.ravel()),
+        "move": letters(moves.ravel()),
         "payoff": earned.ravel(),
-        "intended": letters.take(intended.ravel()),
+        "intended": letters(intended.ravel()),
     }
     return with_settings(pd.DataFrame(columns, copy=False), **group.settings, repetition=repetition)
 

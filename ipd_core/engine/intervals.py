@@ -10,6 +10,15 @@ from ipd_core.engine.frames import as_list, need_columns, need_numbers
 
 # In order of first appearance. By default pandas would drop a group such as prob_end=None.
 EVERY_GROUP: dict[str, Any] = dict(sort=False, observed=True, dropna=False)
+_GAME = (
+    "player",
+    "opponent",
+    "learner",
+    "sampling",
+    "repetition",
+    "subject",
+    "game",
+)  # columns that name one
 
 
 class Estimate(NamedTuple):
@@ -27,16 +36,23 @@ def margin(standard_error: Any, degrees_of_freedom: Any) -> Any:
     return standard_error * stdtrit(degrees_of_freedom, 0.975)
 
 
+def _numbers(name: str, values: Any) -> pd.Series:
+    try:
+        return pd.Series(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{name} must be one column or list of numbers; {error}") from error
+
+
 def mean_interval(values: Any) -> Estimate:
     """The mean of independent values. For a paired comparison, pass the differences."""
-    values = pd.Series(values, dtype=float)
+    values = _numbers("values", values)
     mean, half = values.mean(), margin(values.sem(), values.count() - 1)
     return Estimate(float(mean), float(mean - half), float(mean + half))
 
 
 def difference_interval(a: Any, b: Any) -> Estimate:
     """The mean of `a` minus the mean of `b`, for two independent samples, by Welch's method."""
-    a, b = pd.Series(a, dtype=float), pd.Series(b, dtype=float)
+    a, b = _numbers("a", a), _numbers("b", b)
     variances, counts = np.array([a.sem(), b.sem()]) ** 2, np.array([a.count(), b.count()])
     difference, half = a.mean() - b.mean(), variances.sum()
     if half > 0:
@@ -45,13 +61,22 @@ def difference_interval(a: Any, b: Any) -> Estimate:
 
 
 def summarise(frame: pd.DataFrame, by: str | Sequence[str], value: str) -> pd.DataFrame:
-    """The mean of a column within groups, whose rows must be independent games.
+    """The mean of a column within groups. Rows count as independent, except the turns of one game.
 
     Returns a row per group, in order of first appearance: the `by` columns, `value`, low and high.
     """
-    by = as_list(by)
+    if not (by := as_list(by)):
+        raise ValueError("by must name a column; mean_interval takes a whole table's values")
     need_columns("frame", frame, [*by, value], "an experiment")
     need_numbers("value", frame, value, by)
+    if (
+        "turn" in frame
+        and "turn" not in by
+        and {"repetition", "game"} & set(frame)
+        and frame.turn.nunique() > 1
+    ):
+        games = frame.groupby([key for key in _GAME if key in frame], **EVERY_GROUP).ngroup()
+        return summarise_clusters(frame.assign(_game=games), by, value, "_game")
     groups = frame.groupby(by, **EVERY_GROUP)[value]
     return _with_interval(value, groups.mean(), margin(groups.sem(), groups.count() - 1))
 
@@ -59,10 +84,14 @@ def summarise(frame: pd.DataFrame, by: str | Sequence[str], value: str) -> pd.Da
 def summarise_clusters(frame: pd.DataFrame, by: list[str], value: str, cluster: str) -> pd.DataFrame:
     """`summarise`, where only the clusters are independent. Each row still counts equally in the mean."""
     clusters = frame.groupby([*by, cluster], **EVERY_GROUP)[value].agg(["sum", "count"]).reset_index()
+    return summarise_totals(clusters, by, value)
+
+
+def summarise_totals(clusters: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
+    """`summarise_clusters`, from a row per cluster with its `sum` and `count`."""
     totals = clusters.groupby(by, **EVERY_GROUP)[["sum", "count"]].transform("sum")
     residuals = clusters["sum"] - clusters["count"] * totals["sum"] / totals["count"]
-    clusters["residual"] = residuals.where(clusters["count"] > 0)
-    groups = clusters.groupby(by, **EVERY_GROUP)
+    groups = clusters.assign(residual=residuals.where(clusters["count"] > 0)).groupby(by, **EVERY_GROUP)
     rows, count = groups["count"].sum(), groups["residual"].count()
     half = margin(groups["residual"].sem() * count / rows, count - 1)
     return _with_interval(value, groups["sum"].sum() / rows, half)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ipd_core.engine.frames import with_settings
+from ipd_core.engine.frames import letters, with_settings
 from ipd_core.engine.roster import Bench, Roster, take_seat
 from ipd_core.game import checks, streams
 from ipd_core.game.compiling import allow_interrupt, compiled, leaf
-from ipd_core.game.moves import MOVES, START
+from ipd_core.game.moves import START
 from ipd_core.game.payoffs import STANDARD, SeatPayoffs, per_seat
 from ipd_core.game.streams import GAMMA, derive, scramble
 from ipd_core.strategies.catalogue import PlayerLike, player
@@ -144,13 +144,12 @@ def turn_table(log: np.ndarray, payoffs: SeatPayoffs) -> pd.DataFrame:
     """The table that `play` returns, from a log of `play_match`."""
     intended_a, intended_b, move_a, move_b = (log >> shift & 1 for shift in (3, 2, 1, 0))
     payoffs_a, payoffs_b = per_seat(payoffs)
-    letters = pd.Series(MOVES).array
     columns = {
         "turn": np.arange(1, len(log) + 1),
-        "move_a": letters.take(move_a),
-        "move_b": letters.take(move_b),
-        "intended_a": letters.take(intended_a),
-        "intended_b": letters.take(intended_b),
+        "move_a": letters(move_a),
+        "move_b": letters(move_b),
+        "intended_a": letters(intended_a),
+        "intended_b": letters(intended_b),
         "payoff_a": payoffs_a.by_outcome[2 * move_a + move_b],
         "payoff_b": payoffs_b.by_outcome[2 * move_b + move_a],
     }

@@ -10,6 +10,7 @@ from typing import Any
 
 MAX_TURNS = 10_000_000
 MAX_ROWS = 100_000_000  # of a result table
+MAX_NUMBER = 1e100  # so that sums, products and squares of arguments stay finite
 
 
 def whole(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
@@ -22,14 +23,13 @@ def whole(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
-        value_fits = False
-    else:
-        value_fits = low <= float(value) <= high
-    if not value_fits:
+    given: Any = value if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+    if not low <= given <= high or abs(given) == math.inf:
         span = f" from {low:g} to {high:g}" if high < math.inf else f" of at least {low:g}"
         raise ValueError(f"{name} must be a finite number{span if low > -math.inf else ''}; got {value!r}")
-    return float(value)
+    if abs(int(given)) > MAX_NUMBER:
+        raise ValueError(f"{name} is too large: the limit is {MAX_NUMBER:g} on either side of zero")
+    return float(given)
 
 
 def probability(name: str, value: Any) -> float:
@@ -68,5 +68,5 @@ def require(module: str, extra: str) -> ModuleType:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f'{module} is not installed. It comes with the "{extra}" extra: '
-            f'run pip install ".[{extra}]" in the project folder.'
+            f'in the clone, run pip install -c constraints.txt -e ".[{extra}]".'
         ) from error

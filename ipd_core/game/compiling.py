@@ -119,6 +119,12 @@ def call(_: Any, address: Any, args: Any) -> Any:
 
 
 @intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    """The number of set bits, in the width of the argument so that loops over it vectorise."""
+    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
 def allow_interrupt(_: Any) -> Any:
     """Raise KeyboardInterrupt from a compiled loop if the user has asked to stop. It needs the GIL."""
 

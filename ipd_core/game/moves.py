@@ -21,7 +21,7 @@ def encode(moves: Iterable[str], name: str = "moves") -> np.ndarray:
     """Turn moves such as ``"CCD"`` or ``["C", "D"]`` into codes."""
     if not isinstance(moves, Iterable):
         raise TypeError(f"{name} must be a sequence of 'C' and 'D', such as 'CCD'; got {moves!r}")
-    letters = np.array(list(moves), dtype=object)
+    letters = np.array(list(map(str, moves)), dtype=object)  # Axelrod's actions print as "C" and "D"
     codes = letters == "D"
     unknown = ~codes & (letters != "C")
     if unknown.any():

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ipd_core.engine.intervals import margin
+from ipd_core.engine.frames import with_settings
+from ipd_core.engine.intervals import summarise_totals
 from ipd_core.engine.workers import run_tasks
 from ipd_core.game import checks, streams
 from ipd_core.game.moves import C, encode
@@ -17,6 +18,7 @@ from ipd_core.strategies.player import Player
 
 CASES = ("next move", "fresh games")
 _BINS = 10
+_KEYS = ["cases", "bin"]
 _FIRST = 5  # turns of any game that are not scored, as in the test protocols
 
 
@@ -68,22 +70,13 @@ def calibration(
     turns, repetitions = checks.whole("turns", turns, 11), checks.whole("repetitions", repetitions)
     checks.rows(len(field) * repetitions * turns, "use fewer repetitions or turns")
     tasks = [(who, learner, sampling, turns, seed, game + 1) for who in field for game in range(repetitions)]
-    counts, chances, cooperated = np.array(run_tasks(_tally, tasks, n_jobs, "Calibrating")).transpose(
-        2, 0, 1, 3
-    )
-    total, games = counts.sum(axis=0), (counts > 0).sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):  # empty bins are dropped; one game gives no interval
-        predicted, observed = chances.sum(axis=0) / total, cooperated.sum(axis=0) / total
-        spread = ((cooperated - observed * counts) ** 2).sum(axis=0) * games / (games - 1)
-        half = margin(np.sqrt(spread) / total, games - 1)
-    columns = {"predicted": predicted, "observed": observed, "low": observed - half, "high": observed + half}
-    table = pd.DataFrame(
-        {"learner": learner.name, "cases": np.repeat(CASES, _BINS)}
-        | {name: values.ravel().clip(0, 1) for name, values in columns.items()}
-        | {"count": total.ravel().astype(int)}
-    )
-    table = table[table["count"] > 0].reset_index(drop=True)
-    table.attrs = dict(
-        learner=repr(learner), sampling=sampling, turns=turns, repetitions=repetitions, seed=seed
-    )
-    return table
+    tallies = np.array(run_tasks(_tally, tasks, n_jobs, "Calibrating")).transpose(0, 1, 3, 2).reshape(-1, 3)
+    places = pd.MultiIndex.from_product([range(len(tasks)), CASES, range(_BINS)], names=["game", *_KEYS])
+    games = pd.DataFrame(tallies, places, ["count", "predicted", "sum"]).reset_index()
+    totals = games.groupby(_KEYS, sort=False, as_index=False).sum()
+    table = summarise_totals(games, _KEYS, "observed")[["observed", "low", "high"]].clip(0, 1)
+    table.insert(0, "predicted", totals.predicted / totals["count"])
+    table = totals[["cases"]].join(table).assign(count=totals["count"].astype(int))
+    table.insert(0, "learner", learner.name)
+    settings = dict(learner=repr(learner), sampling=sampling, turns=turns, repetitions=repetitions, seed=seed)
+    return with_settings(table[table["count"] > 0].reset_index(drop=True), **settings)

@@ -2,27 +2,39 @@
 
 import warnings
 
-import numpy as np
 import pandas as pd
 
+from ipd_core.engine.frames import as_list, need_columns
 from ipd_core.engine.intervals import difference_interval
+from ipd_core.game import checks
 
 _CELL = ["opponent", "learner"]
+_SCORES = ["train_accuracy", "test_accuracy"]
 
 
-def game_means(accuracy: pd.DataFrame, first: int = 1, last: float = np.inf) -> pd.DataFrame:
+def _check(accuracy: pd.DataFrame) -> None:
+    need_columns(
+        "accuracy", accuracy, [*_CELL, "sampling", "repetition", "turn", *_SCORES], "model_opponents"
+    )
+
+
+def game_means(accuracy: pd.DataFrame, first: int = 1, last: int | None = None) -> pd.DataFrame:
     """Each game's mean accuracies over turns `first` to `last`: a row per game.
 
     The turns of one game depend on each other and games do not, so intervals belong on these means.
     """
-    turns = accuracy[accuracy.turn.between(first, last)]
+    _check(accuracy)
+    last = checks.MAX_TURNS if last is None else checks.whole("last", last, 1, checks.MAX_TURNS)
+    turns = accuracy[accuracy.turn.between(checks.whole("first", first, 1, last), last)]
+    if turns.empty:
+        raise ValueError(f"first and last must meet the turns {accuracy.turn.min()} to {accuracy.turn.max()}")
     games = turns.groupby([*_CELL, "sampling", "repetition"], sort=False)
-    return games[["train_accuracy", "test_accuracy"]].mean().reset_index()
+    return games[_SCORES].mean().reset_index()
 
 
 def _sides(cell: pd.DataFrame, modes: tuple[str, str]) -> list[pd.DataFrame]:
-    sides = [cell[cell.sampling == mode] for mode in modes]
-    if any(side.empty for side in sides):
+    sides = [cell[cell.sampling == mode] for mode in map(str, as_list(modes))]
+    if len(sides) != 2 or any(side.empty for side in sides):
         raise ValueError(f"the table must hold both of {modes}; it has {list(cell.sampling.unique())}")
     return sides
 
@@ -31,7 +43,7 @@ def sampling_gain(
     accuracy: pd.DataFrame,
     value: str = "test_accuracy",
     first: int = 1,
-    last: float = np.inf,
+    last: int | None = None,
     modes: tuple[str, str] = ("active", "random"),
 ) -> pd.DataFrame:
     """How far one sampling mode is ahead of another, on average over turns `first` to `last`.
@@ -39,7 +51,7 @@ def sampling_gain(
     Returns a row per opponent and learner: the mean of each mode, their difference `gain`, and its 95%
     interval `low` and `high`.
     """
-    rows = []
+    rows, value = [], checks.one_of("value", value, _SCORES)
     for labels, cell in game_means(accuracy, first, last).groupby(_CELL, sort=False):
         a, b = (side[value] for side in _sides(cell, modes))
         rows.append([*labels, a.mean(), b.mean(), *difference_interval(a, b)])
@@ -53,6 +65,7 @@ def sampling_p_values(accuracy: pd.DataFrame, modes: tuple[str, str] = ("active"
     """
     from scipy.stats import ks_2samp
 
+    _check(accuracy)
     tests = []
     for (opponent, learner), cell in accuracy.groupby(_CELL, sort=False):
         a, b = (

@@ -35,7 +35,9 @@ def _look_up(name: str) -> Player:
     hint = checks.suggestion(
         name, (word for known in known_players() for word in (known.name, *known.aliases))
     )
-    raise ValueError(f"No strategy is called {name!r}.{hint} catalogue() lists them all.")
+    raise ValueError(
+        f"No strategy is called {name!r}.{hint} catalogue() lists them all; from_axelrod takes Axelrod's."
+    )
 
 
 def player(who: PlayerLike) -> Player:
@@ -44,10 +46,12 @@ def player(who: PlayerLike) -> Player:
         return who
     if isinstance(who, str):
         return _look_up(who)
-    raise TypeError(
-        f"a player must be a name or a Player; got {reprlib.repr(who)}. "
-        "Wrap a function with from_function, and an Axelrod strategy with from_axelrod."
+    advice = (
+        "Give numbers by keyword, as in turns=200."
+        if isinstance(who, Real)
+        else "Wrap a function with from_function, and an Axelrod strategy with from_axelrod."
     )
+    raise TypeError(f"a player must be a name or a Player; got {reprlib.repr(who)}. {advice}")
 
 
 def _entrants(players: Any, name: str) -> list[Player]:

@@ -7,7 +7,7 @@ of the attributions. The tests compare the two move by move.
 from ipd_core.game import checks
 from ipd_core.game.compiling import Pointer
 from ipd_core.game.moves import START, C, D
-from ipd_core.game.payoffs import STANDARD, Payoffs
+from ipd_core.game.payoffs import STANDARD, Payoffs, per_seat
 from ipd_core.strategies.combinators import with_opening
 from ipd_core.strategies.machines import Machine, from_machine, memory_one
 from ipd_core.strategies.player import Player, Rule
@@ -90,7 +90,7 @@ def zero_determinant(
     name : str, optional
     """
     slope, baseline = checks.number("slope", slope, -1, 1), checks.number("baseline", baseline)
-    own = payoffs.by_outcome - baseline
+    own = per_seat(payoffs)[0].by_outcome - baseline
     chances = ([1, 1, 0, 0] + checks.number("phi", phi) * (slope * own - own[[0, 2, 1, 3]])).round(12) + 0.0
     if phi <= 0 or chances.min() < 0 or chances.max() > 1:
         raise ValueError(

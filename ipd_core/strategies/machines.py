@@ -153,6 +153,8 @@ def from_table(
     """
     if isinstance(table, pd.Series) and table.index.dtype.kind == "O":  # its labels count, not its order
         table = table.to_dict()
+    if not isinstance(table, Iterable):
+        raise TypeError(f"table must be a dictionary or a sequence of moves or chances; got {table!r}")
     table = table if isinstance(table, Mapping) else list(table)
     window = round(math.log(max(len(table), 1), 4))
     if len(table) != 4**window or not 1 <= window <= MAX_WINDOW:

@@ -1,8 +1,9 @@
 """What a player is: an immutable description that can be turned into a program for the engine."""
 
+import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -49,6 +50,17 @@ def link(step: Step, constants: Any, cells: int, parts: Sequence[Program] = ()) 
         length, cells = length + len(part.code), cells + part.cells
     code = np.concatenate([header[::-1], constants, *(part.code for part in parts)])
     return Program(code, len(header), cells, tuple(host for part in parts for host in part.hosts))
+
+
+def name_after(stem: str, maker: Callable[..., Any], settings: Mapping[str, Any], *notes: str) -> str:
+    """A default name: `stem`, then the settings that differ from the defaults of `maker`, then any notes."""
+    usual = inspect.signature(maker).parameters
+    changed = [
+        f"{key}={value:{'g' if isinstance(value, float) else ''}}"
+        for key, value in settings.items()
+        if value != usual[key].default
+    ]
+    return f"{stem}({', '.join([*changed, *notes])})".removesuffix("()")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

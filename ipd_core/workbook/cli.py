@@ -49,6 +49,9 @@ def run(
 ) -> None:
     """Execute chapters, and write their notebooks, figures, claims and the book."""
     with plain_errors():
+        for name, _ in [*(given or []), *(sweep or [])]:
+            if "=" in name:
+                raise ValueError(f"Write {name} with a space, as in -p {name.replace('=', ' ', 1)}.")
         sources = find_sources(chapters or [])
 
         from ipd_core.workbook.batch import run_batch

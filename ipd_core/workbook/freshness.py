@@ -20,9 +20,9 @@ _MAX_FILES = 10_000  # in a folder that a parameter names; a larger one always c
 
 @functools.cache
 def code_digest() -> str:
-    """A hash of every module of this package."""
+    """A hash of every module of this package, and of the data that they read, such as Scout's prior."""
     digest = hashlib.sha256()
-    for path in sorted(PACKAGE.rglob("*.py")):
+    for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.json")]):
         digest.update(path.relative_to(PACKAGE).as_posix().encode() + b"\0" + path.read_bytes())
     return digest.hexdigest()
 

@@ -117,5 +117,6 @@ def refuse_taken_names(figures: Path, chapter: str, names: Iterable[str]) -> Non
         if taken and other != chapter:
             raise ValueError(
                 f"{taken[0]} already belongs to chapter {other} in this folder. "
-                f"Give it another name in {chapter}; or, if {other} is gone, delete figures/{other}.json."
+                f"Give it another name in {chapter}, or choose another --out; or, if {other} is gone, delete "
+                f"figures/{other}.json."
             )

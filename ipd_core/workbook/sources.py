@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -120,6 +121,8 @@ def _match(name: str, known: list[Path]) -> list[Path]:
     if found := found or notebooks_in(path):
         return found
     hint = suggestion(path.stem, [chapter.stem for chapter in known]) or " `ipd list` names them all."
+    if re.fullmatch(r"-?\d*\.\d+", name):
+        hint = " Several values go in one word, as in --sweep noise 0,0.05."
     raise ValueError(f"There is no chapter or notebook {name!r}.{hint}")
 
 

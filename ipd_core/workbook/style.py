@@ -1,7 +1,6 @@
 """One look for every figure: colours that stay with their strategy, and type that a projector can show."""
 
 import zlib
-from collections.abc import Iterable
 from typing import Any
 
 # Okabe and Ito's colour-blind-safe set, without its yellow, which vanishes on white.
@@ -95,11 +94,6 @@ def colour(name: str) -> str:
     number = zlib.crc32(key.encode())
     base, shade = _OTHERS[number % len(_OTHERS)], 1 - 0.11 * (number // len(_OTHERS) % 5)
     return "#" + bytes(round(channel * shade) for channel in bytes.fromhex(base[1:])).hex().upper()
-
-
-def palette(names: Iterable[str]) -> dict[str, str]:
-    """Return ``{name: colour}``, as seaborn's ``palette`` argument takes it."""
-    return {name: colour(name) for name in names}
 
 
 def plain(text: object) -> str:

@@ -147,3 +147,13 @@ def test_too_many_states_are_refused():
         ipd.exact_scores(clock(101), clock(103))
     with pytest.raises(ValueError, match="States times turns may reach 5,000,000"):
         ipd.best_response("PTFT", turns=10**7)
+
+
+@pytest.mark.parametrize("noise", [0, 0.01])
+def test_pairs_that_are_solved_together_get_what_they_get_alone(noise):
+    field = [ipd.random_machine(2 + seed % 9, seed) for seed in range(24)]
+    together = ipd.exact_scores(field, field, noise=noise).score.to_numpy().reshape(24, 24)
+    alone = [
+        ipd.exact_scores(a, b, noise=noise).score.item() for a, b in zip(field, field[::-1], strict=True)
+    ]
+    assert together[:, ::-1].diagonal() == pytest.approx(alone, abs=1e-9)

@@ -25,3 +25,11 @@ def test_one_game_gives_no_interval_and_no_spread_gives_a_point():
     assert np.isnan(ipd.mean_interval([2]).low)
     assert np.isnan(ipd.difference_interval([2], [1, 1]).high)
     assert ipd.difference_interval([2, 2], [1, 1]) == (1, 1, 1)
+
+
+def test_turns_of_one_game_are_not_taken_for_independent():
+    accuracy = ipd.model_opponents("Major5", turns=20, repetitions=4, seed=1)
+    by_turns, by_games = (
+        ipd.summarise(t, "sampling", "test_accuracy") for t in (accuracy, ipd.game_means(accuracy))
+    )
+    pd.testing.assert_frame_equal(by_turns, by_games, check_exact=False)

@@ -47,7 +47,9 @@ def test_what_a_notebook_reads_or_writes_is_watched(project):
     assert "new" in project.saved("seen")
 
 
-@pytest.mark.parametrize("change", ["parameter", "cell", "file", "folder", "IPD_DATA", "module", "library"])
+@pytest.mark.parametrize(
+    "change", ["parameter", "cell", "file", "folder", "IPD_DATA", "module", "prior", "library"]
+)
 def test_any_change_of_input_changes_the_fingerprint(project, monkeypatch, change):
     for name in ("games.csv", "folder/deep/games.csv", "published/games.csv", "package/engine/match.py"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
@@ -66,6 +68,7 @@ def test_any_change_of_input_changes_the_fingerprint(project, monkeypatch, chang
         "folder": lambda: Path("folder/deep/games.csv").write_text("newer"),
         "IPD_DATA": lambda: Path("published/more.csv").touch(),
         "module": lambda: Path("package/engine/match.py").write_text("new"),
+        "prior": lambda: Path("package/engine/prior.json").write_text("[]"),
         "library": lambda: Path("numpy-9.dist-info").mkdir(),
     }[change]()
     assert freshness.fingerprint(read_source(path), parameters) != before

@@ -6,7 +6,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from ipd_core.workbook.style import CYCLE, colour, palette, plain, use_style
+from ipd_core.workbook.style import CYCLE, colour, plain, use_style
 
 # Viénot, Brettel and Mollon's (1999) simulation of red-green colour blindness, on linear RGB.
 VISION = {
@@ -17,9 +17,6 @@ VISION = {
 
 def test_a_colour_depends_on_the_name_alone():
     assert colour("tft") == colour("TFT") == CYCLE[0]
-    assert (
-        palette(["Mine", "TFT"]) == palette(["TFT", "Mine"]) == {"Mine": colour("Mine"), "TFT": colour("TFT")}
-    )
     assert colour("Mine") == "#44899F"  # in every process, as Python's hash() would not be
     assert all(re.fullmatch("#[0-9A-F]{6}", colour(f"rule {n}")) for n in range(100))
 
@@ -33,7 +30,7 @@ def test_opposites_stay_apart_for_colour_blind_readers(vision, names):
 
 def test_the_papers_players_have_distinct_colours():
     names = "AllC CCD TFT NoisyTFT TF2T ATFT ADP Major Major5 FS Pavlov FTR3 AllD Random GTFT PTFT NaiveBayes"
-    assert len(set(palette(names.split()).values())) == len(names.split())
+    assert len(set(map(colour, names.split()))) == len(names.split())
 
 
 def test_a_label_with_dollars_is_drawn_as_text():

@@ -8,7 +8,7 @@ from ipd_core.game.compiling import Pointer, compiled, pointer
 from ipd_core.game.moves import C, D
 
 ESTIMATORS = ("laplace", "table", "printed", "counts")
-LAPLACE, TABLE, PRINTED, COUNTS = range(4)
+LAPLACE, TABLE, COUNTS = map(ESTIMATORS.index, ("laplace", "table", "counts"))
 
 
 @compiled

@@ -32,7 +32,7 @@ from ipd_core.learners.planning import (
     value_chains,
 )
 from ipd_core.strategies.papers import DENG_DENG
-from ipd_core.strategies.player import Conditions, Player, Program, link
+from ipd_core.strategies.player import Conditions, Player, Program, link, name_after
 from ipd_core.strategies.steps import Step
 
 MAX_GROUP_FEATURES = 8  # players times memory, for a model of each rival
@@ -155,11 +155,6 @@ class NaiveBayes(Player):
         return pd.Series(value_chains(problem, state, depth), name=self.name).rename_axis("chain")
 
 
-_DEFAULTS = dict(
-    estimator="laplace", depth=5, warm_up=10, memory=1, planning="closed", objective="own", rivals="auto"
-)
-
-
 def naive_bayes(
     estimator: str = "laplace",
     depth: int = 5,
@@ -208,9 +203,7 @@ def naive_bayes(
         objective=checks.one_of("objective", objective, ("own", "relative")),
         rivals=checks.one_of("rivals", rivals, ("auto", "each", "pooled")),
     )
-    if name is None:
-        changed = ", ".join(f"{key}={value}" for key, value in settings.items() if value != _DEFAULTS[key])
-        name = f"NaiveBayes({changed})" if changed else "NaiveBayes"
+    name = name_after("NaiveBayes", naive_bayes, settings) if name is None else name
     settings["window"] = settings.pop("memory")
     return NaiveBayes(name=name, stochastic=True, source=DENG_DENG, **settings)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ipd_core.game.compiling import compiled, intrinsic, leaf
+from ipd_core.game.compiling import compiled, count_bits, leaf
 from ipd_core.game.moves import MAX_WINDOW
 from ipd_core.game.streams import nth_below, random_bits
 from ipd_core.learners.committee.scratch import borrow, clear
@@ -29,12 +29,6 @@ class Sample(NamedTuple):
     rows: np.ndarray  # the sample in its order, as positions in the arrays above
     features: int
     room: np.ndarray  # holds those arrays, and lends a member its own
-
-
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
-    """The number of set bits, in the width of the argument so that loops over it vectorise."""
-    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @compiled(inline="always")

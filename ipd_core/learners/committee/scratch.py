@@ -14,7 +14,7 @@ _LINE = 64  # bytes; starting on a cache line halves the cost of wide stores
 
 
 def make_room(cases: int, features: int) -> np.ndarray:
-    """A room, yet to be cleared, for any one fit: a kernel matrix, and rows as long as the data or a table."""
+    """An uncleared room for any one fit: a kernel matrix, and rows as long as the data or a table."""
     distinct = min(cases, 2 << features) + 16
     return np.empty(distinct**2 // 2 + 16 * (cases + distinct) + (4 << features) + 1024, dtype=np.int64)
 

@@ -5,9 +5,9 @@ A set of rows is a string of bits, so a node is scored by counting bits and spli
 
 import numpy as np
 
-from ipd_core.game.compiling import compiled, leaf
+from ipd_core.game.compiling import compiled, count_bits, leaf
 from ipd_core.game.streams import uniform
-from ipd_core.learners.committee.sample import STATES, Sample, count_bits
+from ipd_core.learners.committee.sample import STATES, Sample
 from ipd_core.learners.committee.scratch import borrow
 
 

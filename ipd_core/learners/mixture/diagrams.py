@@ -27,7 +27,7 @@ def diagram(
 ) -> pd.DataFrame | None:
     """`state_diagram`, or None if it is too big. `unknown` marks states that arrows must not claim to reach.
 
-    The columns seen_C and seen_D count the uses of each arrow in `games` that led to a further move.
+    The columns used_C and used_D count the uses of each arrow in `games` that led to a further move.
     """
     unknown = np.zeros(len(who.cooperation), dtype=bool) if unknown is None else unknown
     own = 2 * (who.cooperation < 0.5)
@@ -50,7 +50,7 @@ def diagram(
         if state in kind_of:
             seen[kind_of[state], outcome & 1] += 1
     table = pd.DataFrame({"state": number, "cooperation": chances[firsts]})
-    table[["after_C", "after_D"]], table[["seen_C", "seen_D"]] = number[kind[after[firsts]]], seen
+    table[["after_C", "after_D"]], table[["used_C", "used_D"]] = number[kind[after[firsts]]], seen
     return table[known].astype({"state": int, "after_C": "Int64", "after_D": "Int64"}).reset_index(drop=True)
 
 
@@ -64,4 +64,4 @@ def state_diagram(who: PlayerLike) -> pd.DataFrame:
     table = diagram(found)
     if table is None:
         raise ValueError(f"{found.name} needs more than {MAX_DIAGRAM_STATES} states, too many for a diagram")
-    return table.drop(columns=["seen_C", "seen_D"])
+    return table.drop(columns=["used_C", "used_D"])

@@ -14,6 +14,7 @@ from ipd_core.game.moves import MOVES, encode_history
 from ipd_core.learners.mixture import camps
 from ipd_core.learners.mixture.learner import Mixture, MixtureModel
 from ipd_core.learners.mixture.rules import read
+from ipd_core.learners.model import Model
 from ipd_core.learners.modelling import MAX_MODELLING_TURNS, learn_opponent
 from ipd_core.strategies.catalogue import PlayerLike, known_players, line_up
 
@@ -31,7 +32,8 @@ class Explanation:
     table : DataFrame
         That rule in full: a row per situation with the moves seen in it, or else the same as `states`.
     states : DataFrame or None
-        The rule as a state diagram for `plot_machine`, if 16 states are enough.
+        The rule as a state diagram for `plot_machine`, if 16 states are enough. Its columns used_C and
+        used_D count your moves in each state.
     certainty : float
         The probability, among the mixture's hypotheses, that the opponent's likelier moves are this rule's.
     slips : int
@@ -111,11 +113,14 @@ class Explanation:
         ]
         turns, gaps = sum(map(len, self._games)), self.unobserved
         certainty = min(self.certainty, 0.99)  # never rounded up to a sure thing
+        runner_up = self.rivals[1:2].query("probability >= 0.1")
         table = self.table.astype(str).fillna("?").replace("<NA>", "?")
         lines = [
             f"{self.rule} It opened with {' and '.join(sorted({its[0] for its, _ in self._moves}))}.",
             table.to_string(index=False, max_rows=32, col_space=[len(name) + 2 for name in table]),
-            f"Certainty: {certainty:.0%}. The rule fits {turns - self.slips} of its {turns} moves.",
+            f"The rule fits {turns - self.slips} of its {turns} moves. "
+            f"Certainty about its likelier moves: {certainty:.0%}.",
+            *(f"Next likeliest ({rival.probability:.0%}): {rival.rule}" for rival in runner_up.itertuples()),
             f"Catalogue strategies that fit: {', '.join(names) or 'none'}.",
             "Never observed:",
             *(f"  {gap}" for gap in (gaps if len(gaps) <= 12 else [*gaps[:7], "...", *gaps[-4:]])),
@@ -173,6 +178,8 @@ def explain(
         games = _recorded_games(opponent)
     elif isinstance(opponent, MixtureModel):
         return Explanation(opponent)
+    elif isinstance(opponent, Model):
+        raise TypeError("only a mixture's model can be explained; learn it with learner='mixture'")
     else:
         who: Any = opponent
         return Explanation(learn_opponent(who, learner, "active", "probes", turns, noise, seed))

@@ -9,11 +9,9 @@ answer D for ever. So a first move is also credited with what all the plans that
 tell apart between them.
 """
 
-from typing import Any
-
 import numpy as np
 
-from ipd_core.game.compiling import compiled, intrinsic, pointer
+from ipd_core.game.compiling import compiled, count_bits, pointer
 from ipd_core.game.streams import below, derive, random_bits, uniform
 from ipd_core.learners.mixture.panel import FIRST, NOW, SEATS, Panel, context
 
@@ -21,12 +19,6 @@ MAX_LOOK_AHEAD = 62  # a plan is the bits of one number, first move lowest
 _PLANS = 24
 _PATIENCE = 0.85  # the worth of a bit that comes one turn later
 _SURPRISE = np.array([0.0, *(size * np.log2(size) / SEATS for size in range(1, SEATS + 1))])
-
-
-@intrinsic
-def _members(_: Any, group: Any) -> Any:
-    """The number of set bits."""
-    return group(group), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @compiled
@@ -84,9 +76,8 @@ def information(defecting: np.ndarray, patience: float) -> float:
             group, part = groups[index], groups[index] & defectors
             if part and part != group:
                 groups[index], groups[count] = part, group ^ part
-                gain += (
-                    _SURPRISE[_members(group)] - _SURPRISE[_members(part)] - _SURPRISE[_members(group ^ part)]
-                )
+                whole, some = count_bits(group), count_bits(part)
+                gain += _SURPRISE[whole] - _SURPRISE[some] - _SURPRISE[whole - some]
                 count += 1
         bits += patience**turn * gain
     return bits

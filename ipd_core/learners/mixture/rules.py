@@ -62,6 +62,6 @@ def read(member: Table | Search, rule: Unfolded, games: list[np.ndarray]) -> Rea
     gaps = [
         f"where your {move} leads from state {state}"
         for move in "CD"
-        for state in states.state[states[f"seen_{move}"] == 0]
+        for state in states.state[states[f"used_{move}"] == 0]
     ]
     return Reading(f"It is a {len(states)}-state machine.", states, states, player, slips, gaps)

@@ -19,10 +19,9 @@ from ipd_core.learners.planning import cooperates
 from ipd_core.learners.scout.plans import Desk, Outlook, advance, convene, lay_out, open_desk
 from ipd_core.learners.scout.prior import fitted_prior
 from ipd_core.learners.scout.search import MAX_DEPTH, search
-from ipd_core.strategies.player import Conditions, Player, Program, link
+from ipd_core.strategies.player import Conditions, Player, Program, link, name_after
 from ipd_core.strategies.steps import Step
 
-_DEFAULTS = dict(curiosity=0.0, discount=0.97, depth=5, restraint=0.4, trust=1.0)
 _CURIOSITY, _DISCOUNT, _DEPTH, _RESTRAINT, _TRUST, SETTINGS = range(6)  # cells of the rule, then the desk's
 # Cells of memory, then the desk's. Counts of turns come first.
 _PLAYED, _FLIPS, _FRIENDLY, _DEADLOCK, _QUARRELLED, _OFFER_END, _NEXT_OFFER, _OFFERS, _SURPRISE = range(9)
@@ -192,9 +191,7 @@ def scout(
     if prior is not None and (not isinstance(prior, Prior) or prior.searches):
         raise ValueError(f"prior must be a Prior of tables, with no machine searches; got {prior!r}")
     if name is None:
-        changed = [f"{key}={value:g}" for key, value in settings.items() if value != _DEFAULTS[key]]
-        changed += ["own prior"] * (prior is not None)
-        name = f"Scout({', '.join(changed)})" if changed else "Scout"
+        name = name_after("Scout", scout, settings, *["own prior"] * (prior is not None))
     return Scout(name=name, settings=tuple(settings.values()), own_prior=prior)
 
 

@@ -45,7 +45,7 @@ def plot_machine(states: pd.DataFrame, ax: Axes | None = None) -> Axes:
     columns = {"state", "cooperation", "after_C", "after_D"}
     if not isinstance(states, pd.DataFrame) or not columns.issubset(states):
         raise ValueError(
-            "states must come from state_diagram, or from an explanation whose rule is small enough"
+            "states must come from state_diagram, or be explain(...).states, which is None past 16 states"
         )
     ring = 0.75 / np.sin(np.pi / len(states)) if len(states) > 1 else 0
     ax = ax or plt.subplots(figsize=(3.6 + ring, 3.6 + ring if len(states) > 2 else 2.8))[1]
@@ -59,7 +59,7 @@ def plot_machine(states: pd.DataFrame, ax: Axes | None = None) -> Axes:
         label = f"{row['state']}: {own}" + f"\n{sure:.0%}" * (sure < 1)
         ax.text(*_xy(centre), label, ha="center", va="center", color="white", weight="bold", size=11)
         for move in "CD":
-            look = {"color": colour(move), "linestyle": "-" if row.get(f"seen_{move}", 1) else ":"}
+            look = {"color": colour(move), "linestyle": "-" if row.get(f"used_{move}", 1) else ":"}
             if pd.isna(row[f"after_{move}"]):
                 out = _curve(centre, centre, move)[1] - centre
                 _arrow(ax, [centre + share * out for share in np.linspace(0.33, 0.75, 4)], **look)

@@ -59,7 +59,7 @@ def plot_share_panels(shares: pd.DataFrame, by: str | Sequence[str] | None = Non
     for ax in axes.flat[len(groups) :]:
         ax.remove()
     notes = {
-        "Lines: 95% bootstrap intervals.": shares["low"].notna().any(),
+        "Lines: 95% intervals.": shares["low"].notna().any(),
         "Hatched: the games cannot tell these apart.": _is_tied(shares).any(),
     }
     figure.supxlabel(" ".join(note for note, applies in notes.items() if applies), fontsize=11)

@@ -35,6 +35,7 @@ def _rows(count: int) -> Axes:
 
 def plot_scores(matches: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """Draw the spread of each player's scores over its matches: quartiles, extremes and a dot at the mean."""
+    need_columns("matches", matches, ["player", "opponent", "score"], "tournament")
     names = ranking(matches).player
     scores = dict(iter(matches.groupby("player", observed=True).score))
     ax = ax or _rows(len(names))

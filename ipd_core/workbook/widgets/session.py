@@ -68,16 +68,11 @@ class Session:
         """Start a game. It replaces the last one if that has had no move."""
         played = [game for game in self.games if game.log]
         self.games = [*played, Game(opponent, hidden, self.conditions, streams.key(self.seed, len(played)))]
-        if hasattr(self.model, "new_game"):  # any other model sees the games joined end to end
-            self.model.new_game()
+        self.model.new_game()
         self._guess_next()
 
     def _guess_next(self) -> None:
-        self.peeked = False
-        if hasattr(self.model, "forecast"):
-            self.guess = self.model.forecast()
-        else:
-            self.guess = float(self.model.predict_windows(0)[0]) if self.model.ready_ else 0.5
+        self.guess, self.peeked = self.model.forecast(), False
 
     def play(self, choice: int) -> None:
         """Play one turn with the move of this code."""

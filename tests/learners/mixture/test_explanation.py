@@ -45,7 +45,7 @@ def test_a_hidden_state_machine_is_drawn_as_it_is():
     found = ipd.explain("FTR3", seed=1)
     assert found.rule == "It is a 3-state machine."
     assert found.states.iloc[:, :4].to_numpy().tolist() == [[1, 0, 1, 2], [2, 0, 1, 3], [3, 1, 3, 1]]
-    assert found.states[["seen_C", "seen_D"]].sum().sum() == 99
+    assert found.states[["used_C", "used_D"]].sum().sum() == 99
     pd.testing.assert_frame_equal(found.states.iloc[:, :4], ipd.state_diagram("FTR3"))
 
 
@@ -123,7 +123,7 @@ def test_diagrams_are_minimal_or_refused():
     assert ipd.state_diagram(ipd.memory_one(1, 0, 1, 0)).to_numpy().tolist() == [[1, 1, 1, 2], [2, 0, 1, 2]]
     with pytest.raises(ValueError, match="too many for a diagram"):
         ipd.state_diagram(ipd.major(9))
-    with pytest.raises(ValueError, match="small enough"):
+    with pytest.raises(ValueError, match="past 16 states"):
         ipd.plot_machine(ipd.explain("Major", seed=1).states)
 
 
