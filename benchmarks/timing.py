@@ -1,5 +1,7 @@
 """The stopwatch that the benchmarks share."""
 
+import os
+import subprocess
 import time
 from collections.abc import Callable
 
@@ -14,3 +16,10 @@ def cpu_seconds(job: Callable[[], object], runs: int = 3, warm_up: bool = True) 
         job()
         times.append(time.process_time() - start)
     return sorted(times)[runs // 2]
+
+
+def process_seconds(command: list[str], cache: str) -> float:
+    """The wall time of a command that keeps its compiled code in the folder `cache`."""
+    start = time.perf_counter()
+    subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True, capture_output=True)
+    return time.perf_counter() - start

@@ -1,6 +1,7 @@
 """The shape of the package: one-way imports, and a light start."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from pathlib import Path
@@ -48,3 +49,15 @@ def test_every_public_name_loads_and_is_documented(name):
     docs = "".join(page.read_text(encoding="utf-8") for page in (PACKAGE.parent / "docs").glob("*.md"))
     assert getattr(ipd, name).__doc__
     assert name in docs
+
+
+def test_the_survey_of_speed_leaves_out_no_function():
+    calls = (PACKAGE.parent / "benchmarks" / "calls.py").read_text(encoding="utf-8")
+    functions = {name for name in ipd.__all__ if inspect.isfunction(getattr(ipd, name))}
+    # The first is a download, and the others take no input that can grow.
+    assert {name for name in functions if f"`{name}`" not in calls} == {
+        "fetch_games",
+        "colour",
+        "plain",
+        "use_style",
+    }
