@@ -18,8 +18,11 @@ from ipd_core.game import checks
 
 Result = TypeVar("Result")
 WORTH_WORKERS = 3.0  # seconds of work left; starting the workers costs about one
+_SMALL = 1 / 6  # of that; a job with less left stays here, whatever came before
+_KEPT = 240  # seconds, for which joblib surely keeps idle workers
 _BAR = "{l_bar}{bar}| {remaining} left"  # a count of tasks would be taken for one of games
 _AXELROD_FACTOR = 6  # a worker that is sent a bridged player must first import Axelrod
+_recent: list[tuple[float, float]] = []  # when each job that was not small ended, and how long it took
 
 
 def run_tasks(
@@ -43,8 +46,15 @@ def run_tasks(
     return list(results)
 
 
-def _on_this_machine(calls: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
+def _is_worth_workers(seconds_left: float) -> bool:
+    """A run of middling jobs, as in a notebook's loop, repays starting workers just as one long job does."""
     worth = WORTH_WORKERS * (_AXELROD_FACTOR if "axelrod" in sys.modules else 1)
+    _recent[:] = [job for job in _recent if job[0] > time.monotonic() - _KEPT]
+    missed = sum(seconds for _, seconds in _recent) / 2  # what a second worker would have saved
+    return seconds_left > max(_SMALL * worth, worth - missed)
+
+
+def _on_this_machine(calls: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
     done, start, has_workers = 0, 0.0, joblib.effective_n_jobs(n_jobs) > 1
     while has_workers and done < len(calls):
         yield calls[done]()
@@ -52,8 +62,8 @@ def _on_this_machine(calls: Sequence[Callable[[], Result]], n_jobs: int | None) 
         # The first call may have compiled code, so it says nothing of the pace. It does fill the cache
         # that the workers will read.
         if done == 1:
-            start = time.perf_counter()
-        elif (time.perf_counter() - start) * (len(calls) - done) > worth * (done - 1):
+            start = time.monotonic()
+        elif _is_worth_workers((time.monotonic() - start) / (done - 1) * (len(calls) - done)):
             # A rule that holds a connection or a lock cannot travel, so its games stay here.
             with contextlib.suppress(pickle.PicklingError):
                 workers = joblib.Parallel(n_jobs=n_jobs, return_as="generator")
@@ -61,6 +71,8 @@ def _on_this_machine(calls: Sequence[Callable[[], Result]], n_jobs: int | None) 
                     yield result
                     done += 1
             break
+    if done and (seconds := time.monotonic() - start) > _SMALL * WORTH_WORKERS:
+        _recent.append((time.monotonic(), seconds))
     yield from map(operator.call, calls[done:])
 
 

@@ -71,6 +71,8 @@ def main() -> None:
         sys.path += [str(Path.cwd()), os.environ["IPD_NOTEBOOK_FOLDER"]]
         log_reads(Path(os.environ["IPD_READ_LOG"]))
         app.start()
+        # If ipykernel stops its output thread first, this one waits on a flush until the kernel is killed.
+        app.control_thread.join(timeout=1)
 
 
 if __name__ == "__main__":

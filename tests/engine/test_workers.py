@@ -5,11 +5,20 @@ import time
 
 import pytest
 
+from ipd_core.engine import workers
 from ipd_core.engine.workers import run_tasks
 
 
 def test_small_jobs_never_pay_for_workers():
     assert set(run_tasks(os.getpid, [()] * 50, 2, "")) == {os.getpid()}
+
+
+def test_a_run_of_middling_jobs_earns_workers(monkeypatch):
+    monkeypatch.setattr(workers, "_AXELROD_FACTOR", 1)
+    monkeypatch.setattr(workers, "_recent", [(time.monotonic() - 1000, 60.0)])
+    assert workers._is_worth_workers(4) and not workers._is_worth_workers(2)
+    workers._recent.append((time.monotonic(), 60.0))
+    assert workers._is_worth_workers(2) and not workers._is_worth_workers(0.3)
 
 
 def test_long_jobs_reach_the_workers_and_come_back_in_order(eager_workers):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ipd_core.game.compiling import compiled, leaf
+from ipd_core.game.compiling import allow_interrupt, compiled, leaf
 from ipd_core.game.streams import below, nth_below, random_bits
 from ipd_core.learners.committee.automata import fit_machine, machine_moves
 from ipd_core.learners.committee.kinds import CLASSIFIER, MACHINE, fit_table
@@ -119,6 +119,7 @@ def renew(
         members.keys[seat] = merit << 29 | below(stream, 2**16) << 13 | seat
     _rank(members.keys, members.ranked)
     for seat in members.ranked[:replaced]:
+        allow_interrupt()
         table = members.tables[seat]
         _add_votes(members.votes, table, -1)
         kind = below(stream, kinds)
