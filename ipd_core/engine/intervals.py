@@ -10,15 +10,8 @@ from ipd_core.engine.frames import as_list, need_columns, need_numbers
 
 # In order of first appearance. By default pandas would drop a group such as prob_end=None.
 EVERY_GROUP: dict[str, Any] = dict(sort=False, observed=True, dropna=False)
-_GAME = (
-    "player",
-    "opponent",
-    "learner",
-    "sampling",
-    "repetition",
-    "subject",
-    "game",
-)  # columns that name one
+# The columns that tell one game from another.
+_GAME = ("player", "opponent", "learner", "sampling", "repetition", "subject", "game")
 
 
 class Estimate(NamedTuple):
@@ -69,12 +62,8 @@ def summarise(frame: pd.DataFrame, by: str | Sequence[str], value: str) -> pd.Da
         raise ValueError("by must name a column; mean_interval takes a whole table's values")
     need_columns("frame", frame, [*by, value], "an experiment")
     need_numbers("value", frame, value, by)
-    if (
-        "turn" in frame
-        and "turn" not in by
-        and {"repetition", "game"} & set(frame)
-        and frame.turn.nunique() > 1
-    ):
+    has_games = "turn" in frame and ("repetition" in frame or "game" in frame)
+    if has_games and "turn" not in by and frame.turn.nunique() > 1:
         games = frame.groupby([key for key in _GAME if key in frame], **EVERY_GROUP).ngroup()
         return summarise_clusters(frame.assign(_game=games), by, value, "_game")
     groups = frame.groupby(by, **EVERY_GROUP)[value]

@@ -88,12 +88,11 @@ def finish(draft: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
 def _check_turns(draft: pd.DataFrame, starts: np.ndarray) -> None:
     turn = draft["turn"].to_numpy()
     first = min(turn.min(), 1)  # some programs count from 0
-    # Some count each subject's rounds through the whole session, and not from the start of each game.
-    by_game, by_session = (
-        np.where(restarts, first, np.roll(turn, 1) + 1)
-        for restarts in (starts, np.diff(group_numbers(draft, ["subject"]), prepend=-1) != 0)
-    )
-    expected = by_game if (turn != by_game).sum() <= (turn != by_session).sum() else by_session
+    new_subject = np.diff(group_numbers(draft, ["subject"]), prepend=-1) != 0
+    by_game, by_session = (np.where(new, first, np.roll(turn, 1) + 1) for new in (starts, new_subject))
+    # Some count rounds through the whole session. That shows in most subjects, as a damaged row does not.
+    runs_on = (turn != by_game).sum() > max((turn != by_session).sum(), new_subject.sum() / 2)
+    expected = by_session if runs_on else by_game
     if (turn != expected).any():
         at = int(np.argmax(turn != expected))
         where = f"subject {draft['subject'].iloc[at]}, game {draft['game'].iloc[at]}"

@@ -42,8 +42,9 @@ def one_player_rows(table: pd.DataFrame, named: Named, labels: Labels, keep: Seq
         draft["game"] = names(table[used["game"]])
     else:
         draft["game"] = number_games(group_numbers(draft, [*scope, "subject"]), draft["turn"])
-        if opponent := columns.find(table, "opponent", named):
-            draft[PARTNER] = values(table[opponent])
+        opponent = columns.find(table, "opponent", named)
+        if opponent and values(table[opponent]).notna().any():
+            draft[PARTNER] = names(table[opponent])
     if not _has_opponent(moves):
         draft["opponent_move"] = _partners_moves(table, draft, named, scope)
     elif "last_move" in moves and "last_move" not in used:

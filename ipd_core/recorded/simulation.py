@@ -55,10 +55,8 @@ def simulate_subjects(
     bounds = np.cumsum([checks.probability("each share", share) for share in amounts])
     if abs(bounds[-1] - 1) > 1e-6:
         raise ValueError(f"shares must sum to 1; got {bounds[-1]:g}")
-    subjects, games = (
-        checks.whole("subjects", subjects, 2, 2**62),
-        checks.whole("games", games, 1, 2**62),
-    )
+    subjects = checks.whole("subjects", subjects, 2, 2**62)
+    games = checks.whole("games", games, 1, 2**62)
     if subjects % 2:
         raise ValueError(f"subjects must be even, so that all have a partner; got {subjects}")
     prob_end, tremble = checks.number("prob_end", prob_end, 1e-4, 1), checks.probability("tremble", tremble)

@@ -85,11 +85,11 @@ def _respond(player: "PythonPlayer", conditions: Conditions, answer: Any, errors
 
 
 def _chance(move: Any) -> float:
-    if str(move) in _CHANCE:  # as Axelrod's actions print
-        return _CHANCE[str(move)]
     # True and False are refused: people use them for either move.
     if isinstance(move, float | int | np.floating | np.integer) and type(move) is not bool and 0 <= move <= 1:
         return float(move)
+    if str(move) in _CHANCE:  # as Axelrod's actions print
+        return _CHANCE[str(move)]
     raise ValueError(f"it must return 'C', 'D' or a chance of cooperating from 0 to 1, but returned {move!r}")
 
 
@@ -113,9 +113,8 @@ class PythonPlayer(Player):
 
 def _own_copy(rule: Callable[..., Any]) -> Callable[..., Any]:
     """A copy of an object, which may remember things. A function, with any fixed arguments, is shared."""
-    return (
-        rule if inspect.isfunction(rule.func if isinstance(rule, partial) else rule) else copy.deepcopy(rule)
-    )
+    is_plain = inspect.isfunction(rule.func if isinstance(rule, partial) else rule)
+    return rule if is_plain else copy.deepcopy(rule)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -324,3 +324,8 @@ def test_a_guest_that_is_restored_from_a_copy_answers_as_one_that_plays_again(ax
     assert len(guests) > 100 and all(guest.stock for guest in guests)
     for guest in guests:
         assert answers(guest) == answers(dataclasses.replace(guest, stock=False)), guest.name
+
+
+def test_axelrods_actions_count_as_moves(axl):
+    C, D = axl.Action.C, axl.Action.D
+    assert ipd.replies(ipd.from_function(lambda own, other: D if "D" in other else C), [C, D, C]) == "CCD"

@@ -390,6 +390,13 @@ def test_rounds_counted_through_a_session_restart_with_each_game(marks):
         ipd.read_games(two_games(**marks).drop(3))
 
 
+def test_a_damaged_row_is_not_taken_for_a_new_game():
+    with pytest.raises(ValueError, match="row 2: 'partner' is empty"):
+        ipd.read_games(two_games(partner=["x", "", "x", "y", "y", "y"]))
+    with pytest.raises(ValueError, match="gap"):
+        ipd.read_games(pd.concat([two_games(game=[1] * 5 + [7]), two_games(game=1, subject=2)]))
+
+
 def test_a_column_named_as_moves_is_not_taken_for_the_players():
     sheet = pd.DataFrame({"Round": [1, 2, 3], "Player 1": list("CCD"), "Player 2": list("CDD")})
     assert "".join(ipd.read_games(sheet, move=["Player 1", "Player 2"]).move) == "CCDCDD"
