@@ -87,7 +87,8 @@ class Model(ABC):
 def _checked(opponent: Iterable[str], observer: Iterable[str]) -> tuple[list[str], list[str]]:
     opponent, observer = list(opponent), list(observer)
     if len(opponent) != len(observer) or not {"C", "D"}.issuperset(opponent + observer):
-        encode_history(opponent, observer, ("opponent", "observer"))  # names the fault
+        encode_history(opponent, observer, ("opponent", "observer"))  # names any fault
+        return list(map(str, opponent)), list(map(str, observer))  # such as Axelrod's actions
     return opponent, observer
 
 

@@ -329,3 +329,9 @@ def test_a_guest_that_is_restored_from_a_copy_answers_as_one_that_plays_again(ax
 def test_axelrods_actions_count_as_moves(axl):
     C, D = axl.Action.C, axl.Action.D
     assert ipd.replies(ipd.from_function(lambda own, other: D if "D" in other else C), [C, D, C]) == "CCD"
+
+
+def test_a_model_observes_axelrods_actions(axl):
+    model = ipd.Mixture().start(1)
+    model.observe([axl.Action.C, axl.Action.D], [axl.Action.D, axl.Action.D])
+    assert (model.opponent_, model.observer_) == ("CD", "DD")
