@@ -68,18 +68,24 @@ class Sitting:
     def _go_back(self, played: int) -> None:
         del self._past[played:]
         if played in self._saved:
-            held, changing, dice = self._saved[played]
-            self._guest.__dict__ = held | self._copy(changing)
-            if dice:
-                held["_random"]._random.set_state(dice)
-            for history in (self._guest.history, self._stand_in.history):
-                if type(history) is QuickHistory:
-                    history.cut_to(played - 1)
-            return
+            self._restore(played)
+        else:
+            self._play_again()
+
+    def _restore(self, played: int) -> None:
+        held, changing, dice = self._saved[played]
+        self._guest.__dict__ = held | self._copy(changing)
+        if dice:
+            held["_random"]._random.set_state(dice)
+        for history in (self._guest.history, self._stand_in.history):
+            if type(history) is QuickHistory:
+                history.cut_to(played - 1)
+
+    def _play_again(self) -> None:
         past, self._past, self._saved, self._saving = self._past, [], {}, False
         self._seat_guest()
         for turn in past:
             self.reply(*turn)
         self._saving = self._stock
         if self._saving:
-            self._save(played)
+            self._save(len(past))

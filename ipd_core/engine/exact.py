@@ -100,9 +100,10 @@ def exact_scores(
     checks.rows(len(players) * len(opponents), "use fewer players")
     ours, theirs = [as_machine(a, first) for a in players], [as_machine(b, second) for b in opponents]
     chains = (_chain(a, b, first.turns, first.noise) for a in ours for b in theirs)
-    shares = np.array(
-        [*(_long_run(chains) if turns is None else (mean_outcomes(*chain, first.turns) for chain in chains))]
-    )
+    if first.turns is None:
+        shares = np.array(list(_long_run(chains)))
+    else:
+        shares = np.array([mean_outcomes(*chain, first.turns) for chain in chains])
     scores = pd.DataFrame([(a.name, b.name) for a in ours for b in theirs], columns=["player", "opponent"])
     scores["score"] = shares @ first.payoffs.by_outcome
     scores["opponent_score"] = shares @ second.payoffs.by_outcome[MIRROR]

@@ -77,11 +77,11 @@ def finish(draft: pd.DataFrame, keep: Sequence[str]) -> pd.DataFrame:
         draft["game"] = count_games(starts, group_numbers(draft, ["subject"]))
     turn = np.arange(len(draft)) - np.flatnonzero(starts)[np.cumsum(starts) - 1] + 1
     moves = {name: letters(codes) for name, codes in _moves(draft, starts).items()}
-    further = [
-        name
-        for name in draft.columns.difference([*TIDY, *MOVE_COLUMNS], sort=False)
-        if name in keep or _is_fixed(draft[name], starts)
-    ]
+    others = draft.columns.difference([*TIDY, *MOVE_COLUMNS], sort=False)
+    for name in others:
+        if plain(name) == "treatment" and name not in keep:
+            _check_treatment(draft[name], starts)
+    further = [name for name in others if name in keep or _is_fixed(draft[name], starts)]
     return draft.assign(turn=turn, **moves)[[*TIDY, *further]].reset_index(drop=True)
 
 
@@ -138,11 +138,14 @@ def changes_in_game(column: pd.Series, starts: np.ndarray) -> np.ndarray:
 
 
 def _is_fixed(column: pd.Series, starts: np.ndarray) -> bool:
-    changes = changes_in_game(column, starts)
-    if len(changes) and plain(str(column.name)) == "treatment":  # dropping it would pool the treatments
+    return column.notna().any() and not len(changes_in_game(column, starts))
+
+
+def _check_treatment(column: pd.Series, starts: np.ndarray) -> None:
+    """Any other column that changes within a game is dropped, but that would pool the treatments."""
+    if len(changes := changes_in_game(column, starts)):
         before, after = column.index[changes[0] - 1], column.index[changes[0]]
         raise ValueError(
             f"row {after}: {column.name!r} differs from row {before} of the same game; "
             "if that is meant, name the column in keep"
         )
-    return column.notna().any() and not len(changes)

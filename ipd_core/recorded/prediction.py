@@ -66,10 +66,10 @@ def predict_moves(
     splits, tables = _splits(record, folds, seed), []
     for name, model in chosen.items():
         predictor, chances = _predictor(model, record, seed % 2**32, n_jobs), np.empty(len(record.games))
-        for train, test in splits:
-            # Classifiers need both moves; where the others made only one, counting is all there is to do.
-            is_varied = np.bincount(record.choice[train], minlength=2).min() > 1
-            with threadpool_limits(1):  # on fits this small, threads take ten times as long as one
+        with threadpool_limits(1):  # on fits this small, threads take ten times as long as one
+            for train, test in splits:
+                # Classifiers need both moves; where the others made only one, counting is all that is left.
+                is_varied = np.bincount(record.choice[train], minlength=2).min() > 1
                 chances[test] = (predictor if is_varied else _table(record, record.starts))(train, test)
         moves = record.games[["subject", "game", "turn", "intended"]]
         tables.append(moves.assign(model=name, cooperation=chances)[["model", *moves, "cooperation"]])

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ipd_core.engine.frames import with_settings
+from ipd_core.engine.frames import letters, with_settings
 from ipd_core.engine.match import Terms, play_match, rosters
 from ipd_core.engine.pairings import TALLY
 from ipd_core.game import checks, streams
-from ipd_core.game.moves import MOVES
 from ipd_core.game.payoffs import STANDARD, Payoffs
 from ipd_core.recorded.shares import candidates
 from ipd_core.strategies.catalogue import with_amounts
@@ -76,14 +75,15 @@ def simulate_subjects(
 
     match = np.repeat(np.arange(len(pairs)), lengths)
     subject, moves = pairs[match].T.ravel(), np.array([log >> 1 & 1, log & 1])
+    chosen = letters(moves.ravel())
     table = pd.DataFrame(
         {
             "subject": subject + 1,
             "game": np.tile(match // (subjects // 2) + 1, 2),
             "turn": np.tile(np.arange(len(log)) - begins[match] + 1, 2),
-            "move": MOVES[moves.ravel()],
-            "opponent_move": MOVES[moves[::-1].ravel()],
-            "intended": MOVES[moves.ravel()],
+            "move": chosen,
+            "opponent_move": letters(moves[::-1].ravel()),
+            "intended": chosen,
             "true_strategy": np.array([who.name for who in players], dtype=object)[kinds[subject]],
         }
     ).sort_values(["subject", "game", "turn"], ignore_index=True)

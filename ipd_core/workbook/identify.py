@@ -57,9 +57,8 @@ def identify(
         named |= dict(opponent_move=opponent_move, opponent=opponent)
         games = load_games(file, cooperate=cooperate, defect=defect, keep=by, sheet=sheet, **named)
         # Another sheet or grouping is another result, and must not replace this one.
-        stem = "_".join(
-            [file.stem, *re.findall(r"\w+", " ".join([sheet or "", *(f"by {name}" for name in by or [])]))]
-        )
+        choices = " ".join([sheet or "", *(f"by {name}" for name in by or [])])
+        stem = "_".join([file.stem, *re.findall(r"\w+", choices)])
         if "credit" in games.attrs:
             typer.echo(f"Data: {games.attrs['credit']}")
             by = by or [games.attrs["by"]]
