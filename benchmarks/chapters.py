@@ -5,14 +5,12 @@ Run: python benchmarks/chapters.py [CHAPTER ...]. All of it takes about twenty m
 
 import sys
 import tempfile
-from pathlib import Path
 
-from timing import process_seconds
+from timing import IPD, process_seconds
 
 import ipd_core as ipd
 from ipd_core.workbook.sources import Source, find_sources
 
-IPD = str(Path(sys.executable).with_name("ipd"))
 AMOUNTS = ("repetitions", "batches", "suspects", "subjects", "matches", "turns")  # the first found is scaled
 
 

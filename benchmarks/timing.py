@@ -2,8 +2,12 @@
 
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+IPD = str(Path(sys.executable).with_name("ipd"))
 
 
 def cpu_seconds(job: Callable[[], object], runs: int = 3, warm_up: bool = True) -> float:
